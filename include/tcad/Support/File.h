@@ -1,0 +1,19 @@
+// Reading users' files and writing results.
+#pragma once
+
+#include "tcad/Support/Basics.h"
+
+#include "llvm/Support/MemoryBuffer.h"
+
+namespace tcad {
+
+/// Reads or maps a file; `-` is standard input.
+Expected<std::unique_ptr<llvm::MemoryBuffer>> readFile(StringRef path);
+
+/// The UTF-8 text in `bytes`, without a byte-order mark. UTF-16 is converted into `storage`.
+Expected<StringRef> decodeText(StringRef bytes, std::string &storage);
+
+/// Writes a file whole or not at all; `-` is standard output.
+Error writeFile(StringRef path, function_ref<void(raw_ostream &)> write);
+
+} // namespace tcad

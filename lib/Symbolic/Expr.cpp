@@ -1,0 +1,217 @@
+// Arithmetic on polynomials, and queries about them.
+#include "Polynomial.h"
+
+#include "llvm/Support/MathExtras.h"
+
+namespace tcad {
+
+using namespace detail;
+
+namespace {
+
+/// `value / divisor`, for a divisor of one term.
+Expr divideByTerm(const Expr &value, const Term &divisor) {
+  Terms terms;
+  for (const Term &term : TermView(value))
+    terms.push_back(
+        {term.coefficient / divisor.coefficient, multiply(term.factors, divisor.factors, -1)});
+  // A sum that was divided by twice is a numerator again, and must be multiplied out.
+  auto isNumerator = [](const Factor &factor) {
+    return factor.atom->kind == AtomKind::Divisor && factor.power > 0;
+  };
+  if (llvm::none_of(terms, [&](const Term &t) { return llvm::any_of(t.factors, isNumerator); }))
+    return ExprAccess::fromSorted(std::move(terms));
+  Expr result;
+  for (Term &term : terms) {
+    Expr sums = 1;
+    for (const Factor &factor : llvm::make_filter_range(term.factors, isNumerator))
+      sums *= factor.atom->args[0].pow(factor.power);
+    llvm::erase_if(term.factors, isNumerator);
+    result += fromTerm(term) * sums;
+  }
+  return result;
+}
+
+std::optional<Expr> divideExactly(const Expr &value, const Expr &divisor) {
+  constexpr int maxQuotientTerms = 64;
+  TermView divisorTerms(divisor);
+  Expr quotient;
+  Expr remainder = value;
+  for (int step = 0; step < maxQuotientTerms && !remainder.isZero(); ++step) {
+    Expr next = divideByTerm(fromTerm(TermView(remainder)[0]), divisorTerms[0]);
+    if (llvm::any_of(TermView(next)[0].factors, [](const Factor &f) { return f.power < 0; }))
+      return std::nullopt;
+    quotient += next;
+    remainder -= next * divisor;
+  }
+  return remainder.isZero() ? std::optional(quotient) : std::nullopt;
+}
+
+bool anyAtom(const Expr &expr, function_ref<bool(const Atom &)> test) {
+  for (const Term &term : TermView(expr))
+    for (const Factor &factor : term.factors)
+      if (test(*factor.atom) ||
+          llvm::any_of(factor.atom->args, [&](const Expr &arg) { return anyAtom(arg, test); }))
+        return true;
+  return false;
+}
+
+} // namespace
+
+Expr::Expr(const Rational &value) {
+  if (std::optional<int64_t> integer = value.asInt64())
+    small = *integer;
+  else
+    *this = ExprAccess::fromSorted({{value, {}}});
+}
+
+Expr Expr::symbol(StringRef name) {
+  auto atom = std::make_shared<Atom>();
+  atom->kind = AtomKind::Symbol;
+  atom->name = name.str();
+  atom->lowerBound = 1;
+  return ExprAccess::fromSorted({{1, {{std::move(atom), 1}}}});
+}
+
+bool Expr::isConstant() const {
+  return !large || (large->terms.size() == 1 && large->terms[0].factors.empty());
+}
+
+bool Expr::isIntegral() const {
+  return !large || llvm::all_of(large->terms, [](const Term &term) {
+    return term.coefficient.isInteger() && detail::isIntegral(term.factors);
+  });
+}
+
+bool Expr::isHuge() const {
+  constexpr size_t maxSize = 5000;
+  constexpr int maxPower = 256;
+  auto isSteep = [](const Factor &factor) { return std::abs(factor.power) > maxPower; };
+  return large && (large->size > maxSize || llvm::any_of(large->terms, [&](const Term &term) {
+                     return term.coefficient.isHuge() || llvm::any_of(term.factors, isSteep);
+                   }));
+}
+
+size_t Expr::numTerms() const { return large ? large->terms.size() : 1; }
+
+std::optional<Rational> Expr::constant() const {
+  if (!isConstant())
+    return std::nullopt;
+  return large ? large->terms[0].coefficient : Rational(small);
+}
+
+StringRef Expr::asSymbol() const {
+  const Atom *atom = asAtom(*this);
+  return atom ? StringRef(atom->name) : StringRef();
+}
+
+bool Expr::mentions(StringRef symbol) const {
+  return large && anyAtom(*this, [&](const Atom &atom) {
+           return atom.kind == AtomKind::Symbol && atom.name == symbol;
+         });
+}
+
+void Expr::collectSymbols(SymbolSet &symbols) const {
+  anyAtom(*this, [&](const Atom &atom) {
+    if (atom.kind == AtomKind::Symbol)
+      symbols.insert(atom.name);
+    return false;
+  });
+}
+
+Expr operator+(const Expr &lhs, const Expr &rhs) {
+  int64_t sum = 0;
+  if (!lhs.large && !rhs.large && llvm::AddOverflow(lhs.small, rhs.small, sum) == 0)
+    return sum;
+  if (lhs.isZero() || rhs.isZero())
+    return lhs.isZero() ? rhs : lhs;
+  TermView leftTerms(lhs);
+  const Term *left = leftTerms.begin();
+  Terms terms;
+  for (const Term &right : TermView(rhs)) {
+    int order = -1;
+    while (left != leftTerms.end()) {
+      order = compare(left->factors, right.factors);
+      if (order >= 0)
+        break;
+      terms.push_back(*left++);
+    }
+    Rational coefficient = order == 0 ? left++->coefficient + right.coefficient : right.coefficient;
+    if (coefficient.sign() != 0)
+      terms.push_back({coefficient, right.factors});
+  }
+  terms.append(left, leftTerms.end());
+  return ExprAccess::fromSorted(std::move(terms));
+}
+
+Expr operator*(const Expr &lhs, const Expr &rhs) {
+  int64_t result = 0;
+  if (!lhs.large && !rhs.large && llvm::MulOverflow(lhs.small, rhs.small, result) == 0)
+    return result;
+  if (lhs.isOne() || rhs.isOne())
+    return lhs.isOne() ? rhs : lhs;
+  TermView leftTerms(lhs);
+  TermView rightTerms(rhs);
+  Terms terms;
+  for (const Term &left : leftTerms)
+    for (const Term &right : rightTerms)
+      terms.push_back(
+          {left.coefficient * right.coefficient, multiply(left.factors, right.factors)});
+  if (leftTerms.size() == 1 || rightTerms.size() == 1)
+    return ExprAccess::fromSorted(std::move(terms));
+  return fromTerms(std::move(terms));
+}
+
+Expr operator/(const Expr &lhs, const Expr &rhs) {
+  if (!lhs.large && !rhs.large && rhs.small > 0 && lhs.small % rhs.small == 0)
+    return lhs.small / rhs.small;
+  if (rhs.isZero())
+    return fromAtom(AtomKind::Divisor, {rhs}, -1);
+  TermView divisor(rhs);
+  if (divisor.size() == 1)
+    return divideByTerm(lhs, divisor[0]);
+  if (std::optional<Expr> quotient = divideExactly(lhs, rhs))
+    return *quotient;
+  // Scaling the sum to start with 1 gives each reciprocal one spelling.
+  Expr scale = Rational(1) / divisor[0].coefficient;
+  return lhs * scale * fromAtom(AtomKind::Divisor, {rhs * scale}, -1);
+}
+
+Expr Expr::pow(int exponent) const {
+  Expr base = exponent < 0 ? 1 / *this : *this;
+  Expr result = 1;
+  for (int count = std::abs(exponent); count > 0; --count)
+    result *= base;
+  return result;
+}
+
+Expr product(ArrayRef<Expr> values) {
+  // Constants first, so that they fold without allocating.
+  Expr constants = 1;
+  Expr symbolic = 1;
+  for (const Expr &value : values)
+    (value.asInt64() ? constants : symbolic) *= value;
+  return constants * symbolic;
+}
+
+bool operator==(const Expr &lhs, const Expr &rhs) {
+  if (!lhs.large || !rhs.large)
+    return !lhs.large && !rhs.large && lhs.small == rhs.small;
+  return lhs.large->size == rhs.large->size && compare(lhs, rhs) == 0;
+}
+
+llvm::hash_code hash_value(const Expr &expr) { // NOLINT(readability-identifier-naming)
+  llvm::hash_code hash = llvm::hash_value(expr.small);
+  if (!expr.large)
+    return hash;
+  for (const Term &term : expr.large->terms) {
+    // DynamicAPInt's own hash differs between its two representations of one value.
+    hash = llvm::hash_combine(hash, term.coefficient.asInt64().value_or(0));
+    for (const Factor &factor : term.factors)
+      hash = llvm::hash_combine(hash, factor.power, factor.atom->kind, factor.atom->name,
+                                llvm::hash_combine_range(factor.atom->args));
+  }
+  return hash;
+}
+
+} // namespace tcad

@@ -1,0 +1,117 @@
+// Normal forms of the factors that are not polynomial: floor, min, max, sqrt and log2.
+#include "Polynomial.h"
+
+#include <cmath>
+
+namespace tcad {
+
+using namespace detail;
+
+namespace {
+
+/// floor((floor(x) + n) / d) is floor((x + n) / d) for whole n, so strides compose into one floor.
+std::optional<Expr> withoutInnerFloor(const Terms &terms, const Rational &denominator) {
+  for (const Term &term : terms) {
+    if (term.factors.size() != 1 || term.factors[0].power != 1 ||
+        term.factors[0].atom->kind != AtomKind::Floor || term.coefficient * denominator != 1)
+      continue;
+    return fromTerms(terms) - fromTerm(term) + term.factors[0].atom->args[0] * term.coefficient;
+  }
+  return std::nullopt;
+}
+
+/// The floor of `fractional + offset`, where no term has a whole part left.
+Expr floorOfFraction(Terms fractional, Rational offset) {
+  if (fractional.empty())
+    return 0;
+  if (llvm::all_of(fractional, [](const Term &term) { return isIntegral(term.factors); })) {
+    // The sum moves in steps of 1/denominator, so a finer offset cannot change the result.
+    Rational denominator = commonDenominator(fractional);
+    offset = (offset * denominator).floor() / denominator;
+    if (std::optional<Expr> flattened = withoutInnerFloor(fractional, denominator))
+      return floor(*flattened + offset);
+  }
+  return fromAtom(AtomKind::Floor, {fromTerms(std::move(fractional)) + offset});
+}
+
+/// Adds `value` to `kept` unless a member makes it redundant, and drops those that it does.
+void keepUndominated(std::vector<Expr> &kept, const Expr &value, AtomKind kind) {
+  auto beats = [&](const Expr &a, const Expr &b) {
+    return kind == AtomKind::Max ? provablyAtLeast(a, b) : provablyAtLeast(b, a);
+  };
+  // Pruning only shortens the formula, so it looks at a bounded number of recent members.
+  constexpr size_t window = 32;
+  auto recent = kept.end() - static_cast<ptrdiff_t>(std::min(kept.size(), window));
+  if (std::any_of(recent, kept.end(), [&](const Expr &other) { return beats(other, value); }))
+    return;
+  kept.erase(
+      std::remove_if(recent, kept.end(), [&](const Expr &other) { return beats(value, other); }),
+      kept.end());
+  kept.push_back(value);
+}
+
+Expr approximate(AtomKind kind, const Expr &value, double (*function)(double)) {
+  if (std::optional<Rational> constant = value.constant())
+    if (std::optional<Rational> result = Rational::fromDouble(function(constant->toDouble())))
+      return *result;
+  return fromAtom(kind, {value});
+}
+
+} // namespace
+
+Expr detail::extremum(AtomKind kind, ArrayRef<Expr> values) {
+  std::vector<Expr> flat;
+  for (const Expr &value : values) {
+    const Atom *atom = asAtom(value);
+    llvm::append_range(flat, atom && atom->kind == kind ? ArrayRef(atom->args) : ArrayRef(value));
+  }
+  llvm::sort(flat, [](const Expr &a, const Expr &b) { return compare(a, b) < 0; });
+  std::vector<Expr> kept;
+  for (const Expr &value : flat)
+    keepUndominated(kept, value, kind);
+  return kept.size() == 1 ? kept[0] : fromAtom(kind, std::move(kept));
+}
+
+Expr floor(const Expr &value) {
+  if (value.isIntegral())
+    return value;
+  Terms whole;
+  Terms fractional;
+  Rational offset;
+  for (const Term &term : TermView(value)) {
+    Rational wholePart = isIntegral(term.factors) ? term.coefficient.floor() : 0;
+    Rational rest = term.coefficient - wholePart;
+    whole.push_back({wholePart, term.factors});
+    if (term.factors.empty())
+      offset = rest;
+    else if (rest.sign() != 0)
+      fractional.push_back({rest, term.factors});
+  }
+  return fromTerms(std::move(whole)) + floorOfFraction(std::move(fractional), offset);
+}
+
+Expr ceil(const Expr &value) {
+  if (value.isIntegral())
+    return value;
+  TermView terms(value);
+  Rational denominator = commonDenominator({terms.begin(), terms.end()});
+  if ((value * denominator).isIntegral())
+    return floor(value + (denominator - 1) / denominator);
+  return -floor(-value);
+}
+
+Expr min(const Expr &lhs, const Expr &rhs) { return extremum(AtomKind::Min, {lhs, rhs}); }
+
+Expr max(const Expr &lhs, const Expr &rhs) { return extremum(AtomKind::Max, {lhs, rhs}); }
+
+Expr maxOf(ArrayRef<Expr> values) { return extremum(AtomKind::Max, values); }
+
+Expr sqrt(const Expr &value) { return approximate(AtomKind::Sqrt, value, std::sqrt); }
+
+Expr log2(const Expr &value) { return approximate(AtomKind::Log2, value, std::log2); }
+
+void RunningMax::add(const Expr &value) { keepUndominated(candidates, value, AtomKind::Max); }
+
+Expr RunningMax::result() const { return candidates.empty() ? Expr() : maxOf(candidates); }
+
+} // namespace tcad

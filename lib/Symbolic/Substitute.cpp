@@ -1,0 +1,66 @@
+// Giving symbols values.
+#include "Polynomial.h"
+
+namespace tcad {
+
+using namespace detail;
+
+namespace {
+
+/// The atom under `bindings`; nothing if they do not touch it.
+std::optional<Expr> substituteAtom(const Atom &atom, const Bindings &bindings) {
+  if (atom.kind == AtomKind::Symbol) {
+    auto found = bindings.find(atom.name);
+    return found == bindings.end() ? std::nullopt : std::optional(found->second);
+  }
+  std::vector<Expr> args;
+  args.reserve(atom.args.size());
+  for (const Expr &arg : atom.args)
+    args.push_back(arg.substitute(bindings));
+  if (args == atom.args)
+    return std::nullopt;
+  switch (atom.kind) {
+  case AtomKind::Floor:
+    return floor(args[0]);
+  case AtomKind::Min:
+  case AtomKind::Max:
+    return extremum(atom.kind, args);
+  case AtomKind::Sqrt:
+    return sqrt(args[0]);
+  case AtomKind::Log2:
+    return log2(args[0]);
+  default:
+    return args[0];
+  }
+}
+
+} // namespace
+
+Expr Expr::substitute(const Bindings &bindings) const {
+  if (!large || bindings.empty())
+    return *this;
+  Terms terms;
+  bool changed = false;
+  for (const Term &term : large->terms) {
+    Expr replaced = term.coefficient;
+    Monomial kept;
+    for (const Factor &factor : term.factors) {
+      if (std::optional<Expr> value = substituteAtom(*factor.atom, bindings))
+        replaced *= value->pow(factor.power);
+      else
+        kept.push_back(factor);
+    }
+    if (kept.empty() && large->terms.size() == 1)
+      return replaced;
+    changed |= kept.size() != term.factors.size();
+    for (const Term &part : TermView(replaced))
+      terms.push_back({part.coefficient, multiply(part.factors, kept)});
+  }
+  return changed ? fromTerms(std::move(terms)) : *this;
+}
+
+std::optional<Rational> Expr::evaluate(const Bindings &bindings) const {
+  return substitute(bindings).constant();
+}
+
+} // namespace tcad
