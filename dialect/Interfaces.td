@@ -1,0 +1,46 @@
+// All that the analyses ask of an op. The types are in tcad/IR/Interfaces.h.
+
+#ifndef TCAD_INTERFACES_TD
+#define TCAD_INTERFACES_TD
+
+include "mlir/IR/OpBase.td"
+
+class TCAD_Interface<string name> : OpInterface<name> {
+  let cppNamespace = "::tcad";
+}
+
+def CostOpInterface : TCAD_Interface<"CostOpInterface"> {
+  let description = "An op that knows its arithmetic. The cost of any other op is unknown.";
+  let methods = [
+    InterfaceMethod<"The work of one execution.", "::tcad::OpCost", "getCost">,
+    InterfaceMethod<"Fails if the op is invalid at these symbol values.",
+                    "::llvm::Error", "checkAt", (ins "const ::tcad::Bindings &":$values), "",
+                    "return ::llvm::Error::success();">,
+    InterfaceMethod<"The formulas behind the cost, for people.",
+                    "::tcad::OpDescription", "describe", (ins), "", "return {};">,
+  ];
+}
+
+def StorageOpInterface : TCAD_Interface<"StorageOpInterface"> {
+  let description = "An op that knows where its results live. Any other op allocates them.";
+  let methods = [
+    InterfaceMethod<"How the results relate to the operands' memory.",
+                    "::llvm::Expected<::tcad::Storage>", "getStorage",
+                    (ins "const ::tcad::RunContext &":$context)>,
+  ];
+}
+
+def WeightOpInterface : TCAD_Interface<"WeightOpInterface"> {
+  let description = "An op whose one result is stored with the model.";
+  let methods = [InterfaceMethod<"How it is stored.", "::tcad::WeightInfo", "getWeightInfo">];
+}
+
+def ContainerOpInterface : TCAD_Interface<"ContainerOpInterface"> {
+  let description = [{
+    An op whose first region runs some number of times, with the op's operands as its arguments.
+    A second region, if there is one, runs once on the results of all copies.
+  }];
+  let methods = [InterfaceMethod<"How often, and how.", "::tcad::Repetition", "getRepetition">];
+}
+
+#endif // TCAD_INTERFACES_TD

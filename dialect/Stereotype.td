@@ -1,0 +1,111 @@
+// The record that defines a kind of layer. tcad-tblgen turns each into an op of the dialect, the
+// models of its cost interfaces and a section of the reference page.
+//
+// Every string below that is not a name or prose is a formula (docs/formulas.md). An empty one is
+// absent. A formula may use the names declared above it.
+
+#ifndef TCAD_STEREOTYPE_TD
+#define TCAD_STEREOTYPE_TD
+
+// `type` is size, count, int, number, bool, text, dtype, sizes, counts, ints or any. A parameter
+// with no default is required.
+class Param<string name_, string type_, string default_ = "", string doc_ = ""> {
+  string name = name_;
+  string type = type_;
+  string defaultValue = default_;
+  string doc = doc_;
+  list<string> choices = [];
+}
+
+class Choice<string name, list<string> choices_, string default = "", string doc = "">
+    : Param<name, "text", default, doc> {
+  let choices = choices_;
+}
+
+class Input<string name_, string when_ = ""> {
+  string name = name_;
+  string when = when_;
+  bit variadic = false;
+}
+
+// All remaining inputs, as a list.
+class Inputs<string name> : Input<name> {
+  let variadic = true;
+}
+
+class Let<string name_, string value_> {
+  string name = name_;
+  string value = value_;
+}
+
+// `otherwise` is the error, with {formula} holes. A condition that depends on symbols is checked
+// again whenever they are given values.
+class Require<string condition_, string otherwise_> {
+  string condition = condition_;
+  string otherwise = otherwise_;
+}
+
+// Weights are operands, after the inputs. The default dtype is the model's floating-point type.
+class Weight<string name_, string shape_, string when_ = "", string dtype_ = ""> {
+  string name = name_;
+  string shape = shape_;
+  string when = when_;
+  string dtype = dtype_;
+  string role = "trainable";
+}
+
+// Stored with the model, but not a parameter.
+class Buffer<string name, string shape, string when = "", string dtype = "">
+    : Weight<name, shape, when, dtype> {
+  let role = "buffer";
+}
+
+// The default dtype is that of the first operand.
+class Result<string name_, string shape_, string dtype_ = "", string when_ = ""> {
+  string name = name_;
+  string shape = shape_;
+  string dtype = dtype_;
+  string when = when_;
+  bit variadic = false;
+}
+
+// One result for each shape in the list `shapes`.
+class Results<string name, string shapes, string dtype = ""> : Result<name, shapes, dtype> {
+  let variadic = true;
+}
+
+class Stereotype<string mnemonic_, string category_> {
+  string mnemonic = mnemonic_;
+  string category = category_;
+  string summary = "";
+  string description = "";
+  // A loss, and all that follows it, runs in training only.
+  bit loss = false;
+
+  list<Param> params = [];
+  list<Input> inputs = [Input<"x">];
+  list<Let> lets = [];
+  list<Require> require = [];
+  list<Weight> weights = [];
+  list<Result> results = [Result<"y", "x">];
+
+  // Multiply-adds of contractions, and all other arithmetic.
+  string macs = "0";
+  string flops = "0";
+
+  // The rules below may also use `training`, `flash` and `eager`.
+
+  // The operand, or list of them, whose storage the results share.
+  string views = "";
+  // As `views`, but the result is a copy if the operand's layout cannot take the new shape.
+  string reshapes = "";
+  // The operand that the result replaces, if nothing else needs it.
+  string overwrites = "";
+  // For each axis of the result, the axis of the first operand whose place in memory it takes.
+  // Absent, a new result is contiguous.
+  string axisOrder = "";
+  // Tensors that exist only while the layer runs.
+  string scratch = "";
+}
+
+#endif // TCAD_STEREOTYPE_TD

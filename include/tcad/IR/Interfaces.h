@@ -1,0 +1,83 @@
+// The cost interfaces: all that the analyses know of any op.
+#pragma once
+
+#include "tcad/IR/Dialect.h"
+#include "tcad/Stereotype/Layer.h"
+
+#include "mlir/IR/OpDefinition.h"
+
+namespace tcad {
+
+struct OpCost {
+  /// Each is absent if it cannot be known.
+  std::optional<Expr> macs = 0;
+  std::optional<Expr> elementwiseFlops = 0;
+  /// The op may hold weights that are not among its operands.
+  bool hidesWeights = false;
+  /// Why something is unknown. Empty if an operand of unknown shape is the only cause.
+  std::string reason;
+};
+
+struct OpDescription {
+  /// A broad class for reports: `linear`, `norm`, `embedding`.
+  std::string category;
+  /// From the name of a figure to the text of its formula.
+  Value::Map formulas;
+  /// The values of the names in those formulas.
+  Value::Map inputs;
+};
+
+struct Storage {
+  enum Kind : uint8_t {
+    /// The results get memory of their own.
+    Fresh,
+    /// The results belong to the caller, who holds them throughout.
+    Held,
+    /// The results share the memory of `operands`.
+    View,
+    /// As `View` if the operand's layout can take the result's shape; otherwise `Fresh`.
+    Reshape,
+    /// As `View` if nothing else needs the operand; otherwise `Fresh`.
+    Overwrite,
+    /// The op may need any amount of memory.
+    Unknown,
+  };
+  Kind kind = Fresh;
+  SmallVector<unsigned, 1> operands;
+  /// For each axis of the result, the axis of the first operand whose place in memory it takes.
+  std::optional<SmallVector<int64_t, 4>> axisOrder;
+  /// Tensors that exist only while the op runs.
+  SmallVector<Tensor, 0> scratch;
+  /// The op is a loss: it, and all that follows it, run in training only.
+  bool isLoss = false;
+};
+
+struct WeightInfo {
+  std::string name;
+  WeightRole role = WeightRole::Trainable;
+  /// The element type in memory, if it is not that of the result.
+  std::optional<DType> storedAs;
+  /// The extent, along the trailing axes, of the elements that share one of each of `scales`.
+  Shape block;
+  SmallVector<DType, 2> scales;
+};
+
+struct Repetition {
+  /// Copies of the body's weights.
+  Expr stored = 1;
+  /// Executions of the body for one of the op.
+  Expr executed = 1;
+  /// The executions run in step, not one after another.
+  bool parallel = false;
+  /// How many results of one execution are the first operands of the next.
+  unsigned carried = 0;
+};
+
+/// An op's segment of its path: its `name`, else that of its location, else its op name.
+StringRef nodeNameOf(mlir::Operation *op);
+/// What the op was in the file that it came from; `none` if that is not recorded.
+Value originOf(mlir::Operation *op);
+
+} // namespace tcad
+
+#include "tcad/IR/Interfaces.h.inc"

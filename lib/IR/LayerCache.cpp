@@ -1,0 +1,92 @@
+#include "LayerCache.h"
+
+#include "tcad/IR/LayerOp.h"
+#include "tcad/Json/Json.h"
+#include "tcad/Support/Text.h"
+
+namespace tcad {
+namespace {
+
+Expected<std::optional<Expr>> countOf(const Layer &layer, Rule rule) {
+  TCAD_TRY(Value value, layer.evaluate(layer.stereotype()[rule]));
+  if (value.isUnknown() || value.isNone())
+    return std::nullopt;
+  if (!value.asNumber() || provablyGreater(0, *value.asNumber()))
+    return withPlace(allRules[static_cast<size_t>(rule)].key.str(), mustBe("a count", value));
+  return *value.asNumber();
+}
+
+Expected<OpCost> costOf(const Layer &layer, bool shapesKnown) {
+  OpCost cost;
+  TCAD_TRY(cost.macs, countOf(layer, Rule::Macs));
+  TCAD_TRY(cost.elementwiseFlops, countOf(layer, Rule::Flops));
+  bool complete = cost.macs && cost.elementwiseFlops &&
+                  llvm::all_of(layer.results(), [](const Tensor &t) { return t.shape; });
+  std::string name = quoted(layer.stereotype().name);
+  if (!layer.stereotype()[Rule::Flops])
+    cost.reason = "the stereotype " + name + " gives no formula for flops";
+  else if (!complete && shapesKnown)
+    cost.reason = "the formulas of " + name + " need values that are not known";
+  return cost;
+}
+
+} // namespace
+
+Expected<const Stereotype *> LayerCache::stereotypeOf(mlir::Operation *op) {
+  if (!llvm::isa<CustomOp>(op))
+    return findStereotype(op->getName().stripDialect());
+  auto definition = op->getAttrOfType<StereotypeAttr>("stereotype");
+  if (!definition)
+    return makeError("needs a #tcad.stereotype");
+  std::unique_ptr<Stereotype> &entry = custom[definition];
+  if (!entry) {
+    TCAD_TRY(Value json, parseJson(definition.getJson()));
+    TCAD_TRY(Stereotype stereotype, Stereotype::fromJson(json));
+    entry = std::make_unique<Stereotype>(std::move(stereotype));
+  }
+  return entry.get();
+}
+
+Error LayerCache::fill(CachedLayer &entry, mlir::Operation *op) {
+  TCAD_TRY(const Stereotype *stereotype, stereotypeOf(op));
+  Value given = valueOf(op->getAttr("params"));
+  TCAD_TRY(Value::List params, resolveParams(stereotype->params, given.entries(), {}));
+  SmallVector<Tensor> operands = tensorsOf(op->getOperandTypes());
+  TCAD_TRY(Layer layer, Layer::fromOperands(*stereotype, std::move(params), operands));
+  TCAD_TRY(entry.alwaysValid, layer.check({}));
+  TCAD_TRY(entry.cost,
+           costOf(layer, llvm::all_of(operands, [](const Tensor &t) { return t.shape; })));
+  for (const Tensor &result : layer.results())
+    entry.resultTypes.push_back(typeOf(op->getContext(), result));
+  entry.layer = std::move(layer);
+  return Error::success();
+}
+
+const CachedLayer &LayerCache::of(mlir::Operation *op) {
+  LayerCache &cache = llvm::cast<TCADDialect>(op->getDialect())->getLayerCache();
+  Key key{op->getName().getAsOpaquePointer(), op->getAttr("params").getAsOpaquePointer(),
+          op->getAttr("stereotype").getAsOpaquePointer()};
+  for (mlir::Type type : op->getOperandTypes())
+    key.push_back(type.getAsOpaquePointer());
+  std::scoped_lock lock(cache.mutex);
+  auto [position, isNew] = cache.layers.try_emplace(std::move(key));
+  if (isNew)
+    position->second.error = llvm::toString(cache.fill(position->second, op));
+  return position->second;
+}
+
+bool isLayerOp(mlir::Operation *op) {
+  auto *dialect = llvm::dyn_cast_if_present<TCADDialect>(op->getDialect());
+  return dialect && (dialect->getLayerCache().isBuiltin(op->getName()) || llvm::isa<CustomOp>(op));
+}
+
+Expected<const Layer *> layerOf(mlir::Operation *op) {
+  if (!isLayerOp(op))
+    return makeError("{0} is not a layer", op->getName().getStringRef());
+  const CachedLayer &entry = LayerCache::of(op);
+  if (!entry.layer)
+    return makeError(entry.error);
+  return &*entry.layer;
+}
+
+} // namespace tcad

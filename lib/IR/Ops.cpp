@@ -1,0 +1,222 @@
+// Verifiers and interfaces of the structural ops.
+#include "tcad/IR/Ops.h"
+
+#include "tcad/Json/Json.h"
+#include "tcad/Support/Text.h"
+#include "tcad/Symbolic/Lexer.h"
+
+#include "llvm/ADT/StringSet.h"
+
+namespace tcad {
+
+using mlir::failure;
+using mlir::LogicalResult;
+using mlir::success;
+
+namespace {
+
+mlir::ParseResult parseNumber(mlir::OpAsmParser &parser, mlir::Attribute &number) {
+  llvm::SMLoc start = parser.getCurrentLocation();
+  llvm::APInt digits;
+  if (mlir::OptionalParseResult plain = parser.parseOptionalInteger(digits); plain.has_value()) {
+    number = attributeOf(parser.getContext(), Rational(BigInt(digits)));
+    return *plain;
+  }
+  if (parser.parseAttribute(number, parser.getBuilder().getNoneType()))
+    return failure();
+  if (!llvm::isa<mlir::IntegerAttr, ExprAttr>(number))
+    return parser.emitError(start, "expected an integer or a #tcad.expr");
+  return success();
+}
+
+void printNumber(mlir::OpAsmPrinter &printer, mlir::Operation * /*op*/, mlir::Attribute number) {
+  if (Expr value = numberOf(number); value.isConstant() && value.isIntegral())
+    printer << value.str();
+  else
+    printer << number;
+}
+
+LogicalResult verifyCount(mlir::Operation *op, StringRef what, const Expr &count, int least) {
+  if ((count.isConstant() && !count.isIntegral()) || provablyGreater(least, count))
+    return op->emitOpError() << what << " must be a whole number of at least " << least << ", not "
+                             << count.str();
+  return success();
+}
+
+LogicalResult verifySameTypes(mlir::Operation *op, StringRef leftName, mlir::TypeRange left,
+                              StringRef rightName, mlir::TypeRange right) {
+  if (llvm::equal(left, right))
+    return success();
+  return op->emitOpError() << leftName << " are (" << left << "), but " << rightName << " are ("
+                           << right << ")";
+}
+
+/// A region ends in a yield, and reaches outside only for weights.
+LogicalResult verifyRegion(mlir::Operation *op, mlir::Region &region) {
+  if (!llvm::isa<YieldOp>(region.front().back()))
+    return op->emitOpError("has a region that does not end in tcad.yield");
+  for (mlir::Operation &inner : region.front())
+    for (mlir::Value operand : inner.getOperands())
+      if (operand.getParentRegion() != &region && !operand.getDefiningOp<WeightOpInterface>())
+        return inner.emitOpError("uses an activation from outside its region")
+                   .attachNote(op->getLoc())
+               << "pass it as an operand here";
+  return success();
+}
+
+mlir::TypeRange yieldedTypes(mlir::Region &region) {
+  return region.front().back().getOperandTypes();
+}
+
+LogicalResult verifyContainer(mlir::Operation *op) {
+  for (mlir::Region &region : op->getRegions())
+    if (failed(verifyRegion(op, region)))
+      return failure();
+  return success(
+      succeeded(verifySameTypes(op, "operands", op->getOperandTypes(), "the body's arguments",
+                                op->getRegion(0).getArgumentTypes())) &&
+      succeeded(verifySameTypes(op, "results", op->getResultTypes(), "the values yielded",
+                                yieldedTypes(op->getRegions().back()))));
+}
+
+Error readStored(const Value &stored, WeightInfo &info) {
+  if (stored.isNone())
+    return Error::success();
+  TCAD_CHECK(checkKeys(stored, {"dtype", "block", "scales"}));
+  TCAD_TRY(info.storedAs, readDType(stored["dtype"].text()));
+  for (const Value &scale : stored["scales"].items()) {
+    TCAD_TRY(info.scales.emplace_back(), readDType(scale.text()));
+  }
+  info.block = stored["block"].asNumbers().value_or(Shape());
+  if (llvm::any_of(info.block, [](const Expr &size) { return provablyAtLeast(0, size); }) ||
+      info.block.empty() != info.scales.empty())
+    return makeError("scales need a block of positive sizes, and a block needs scales");
+  return Error::success();
+}
+
+} // namespace
+
+void TCADDialect::registerStructuralOps() {
+  addOperations<
+#define GET_OP_LIST
+#include "tcad/IR/Ops.cpp.inc"
+      >();
+}
+
+LogicalResult ModelOp::verifyRegions() {
+  llvm::StringMap<bool> isDesign;
+  for (SymbolOp symbol : getOps<SymbolOp>()) {
+    SymbolSet used;
+    symbol.getValue().value_or(0).collectSymbols(used);
+    for (const std::string &name : used)
+      if (!isDesign.lookup(name))
+        return symbol.emitOpError()
+               << "is defined by " << quoted(name) << ", which is not an earlier design symbol";
+    if (!isDesign.try_emplace(symbol.getName(), symbol.getDesign()).second)
+      return symbol.emitOpError() << "declares " << quoted(symbol.getName()) << " a second time";
+  }
+  return verifyRegion(*this, getBodyRegion());
+}
+
+LogicalResult SymbolOp::verify() {
+  if (!isIdentifier(getName()))
+    return emitOpError() << quoted(getName()) << " is not a valid name";
+  if (getDesign() && !getValue())
+    return emitOpError("is a design symbol, so it needs a value");
+  return verifyCount(*this, "its value", getValue().value_or(1), 1);
+}
+
+OpCost InputOp::getCost() { return {}; }
+
+Error InputOp::checkAt(const Bindings &values) {
+  for (const Expr &size : tensorOf(getType()).shape.value_or(Shape()))
+    TCAD_CHECK(Param{"a size", ParamType::Count}.require(size, values).takeError());
+  return Error::success();
+}
+
+Expected<Storage> InputOp::getStorage(const RunContext & /*context*/) {
+  return Storage{Storage::Held};
+}
+
+LogicalResult WeightOp::verify() {
+  std::optional<Shape> shape = tensorOf(getType()).shape;
+  if (!shape)
+    return emitOpError("needs a known shape and element type");
+  if (getFrozen() && getBuffer())
+    return emitOpError("cannot be both frozen and a buffer");
+  WeightInfo info;
+  if (Error error = readStored(valueOf(getStoredAttr()), info))
+    return emitOpError() << "stored: " << llvm::toString(std::move(error));
+  if (info.block.size() > shape->size())
+    return emitOpError() << "has the block " << printShape(info.block) << ", but the shape "
+                         << printShape(*shape);
+  return success();
+}
+
+WeightInfo WeightOp::getWeightInfo() {
+  WeightInfo info{getName().str(), getBuffer()   ? WeightRole::Buffer
+                                   : getFrozen() ? WeightRole::Frozen
+                                                 : WeightRole::Trainable};
+  llvm::cantFail(readStored(valueOf(getStoredAttr()), info));
+  return info;
+}
+
+OpCost UnknownOp::getCost() {
+  std::optional<Expr> work = getFree() ? std::optional<Expr>(0) : std::nullopt;
+  return {work, work, !getWeightless(), getReason().str()};
+}
+
+Expected<Storage> UnknownOp::getStorage(const RunContext & /*context*/) {
+  return Storage{getFree() ? Storage::Fresh : Storage::Unknown};
+}
+
+LogicalResult SubflowOp::verifyRegions() { return verifyContainer(*this); }
+
+Repetition SubflowOp::getRepetition() { return {1, getIdle() ? 0 : 1}; }
+
+LogicalResult RepeatOp::verifyRegions() {
+  if (failed(verifyCount(*this, "the count", getCount(), 0)) || failed(verifyContainer(*this)))
+    return failure();
+  uint64_t carried = getCarried().value_or(getNumResults());
+  if (carried > getNumResults() || carried > getNumOperands())
+    return emitOpError() << "carries " << counted(carried, "value") << ", but has "
+                         << counted(getNumOperands(), "operand") << " and "
+                         << counted(getNumResults(), "result");
+  if (getCount().isOne())
+    return success();
+  return verifySameTypes(
+      *this, "carried operands", mlir::TypeRange(getOperandTypes()).take_front(carried),
+      "the carried results", mlir::TypeRange(getResultTypes()).take_front(carried));
+}
+
+Repetition RepeatOp::getRepetition() {
+  return {getShared() ? 1 : getCount(), getCount(), /*parallel=*/false,
+          static_cast<unsigned>(getCarried().value_or(getNumResults()))};
+}
+
+LogicalResult HorizontalRepeatOp::verifyRegions() {
+  if (failed(verifyCount(*this, "the count", getCount(), 1)) || failed(verifyContainer(*this)))
+    return failure();
+  auto copies = llvm::map_to_vector(yieldedTypes(getBodyRegion()), [&](mlir::Type type) {
+    return typeOfCopies(type, getCount());
+  });
+  return verifySameTypes(*this, "copies of the body's results", copies, "the join's arguments",
+                         getJoinRegion().getArgumentTypes());
+}
+
+Repetition HorizontalRepeatOp::getRepetition() {
+  return {getCount(), getCount(), /*parallel=*/true};
+}
+
+LogicalResult ExpertsOp::verifyRegions() {
+  return success(succeeded(verifyCount(*this, "the count", getCount(), 1)) &&
+                 succeeded(verifyCount(*this, "the number chosen", getChosen(), 1)) &&
+                 succeeded(verifyContainer(*this)));
+}
+
+Repetition ExpertsOp::getRepetition() { return {getCount(), getChosen(), /*parallel=*/true}; }
+
+} // namespace tcad
+
+#define GET_OP_CLASSES
+#include "tcad/IR/Ops.cpp.inc"

@@ -1,0 +1,66 @@
+// Layers that treat each element, or each row, by itself.
+
+defvar SameAxes = "range(rank(x))";
+
+def Activation : Stereotype<"activation", "elementwise"> {
+  let summary = "An activation function";
+  let description = "The costs for each element are conventions: no count of them is exact.";
+  let params = [
+    Choice<"kind", ["relu", "relu2", "leaky_relu", "hard_sigmoid", "hard_swish", "elu", "sigmoid",
+                    "silu", "softplus", "tanh", "quick_gelu", "gelu", "gelu_tanh", "mish"]>,
+    Param<"inplace", "bool", "false">,
+  ];
+  let lets = [
+    Let<"cost", [{ {relu: 1, relu2: 2, leaky_relu: 2, hard_sigmoid: 3, hard_swish: 4, elu: 4,
+                    sigmoid: 4, silu: 5, softplus: 5, tanh: 6, quick_gelu: 6, gelu: 8,
+                    gelu_tanh: 8, mish: 12} [kind] }]>,
+  ];
+  let flops = "cost * numel(x)";
+  let overwrites = "x if inplace else none";
+  let axisOrder = SameAxes;
+}
+
+def Softmax : Stereotype<"softmax", "elementwise"> {
+  let summary = "Softmax along one axis, or its logarithm";
+  let params = [Param<"dim", "int", "-1">, Param<"log", "bool", "false">];
+  let require = [
+    Require<"-max(rank(x), 1) <= dim and dim < max(rank(x), 1)", "the input {x} has no axis {dim}">,
+  ];
+  let flops = "5 * numel(x)";
+}
+
+def Dropout : Stereotype<"dropout", "elementwise"> {
+  let summary = "Zeroes elements at random in training; the identity otherwise";
+  let params = [Param<"p", "number", "0.5">, Param<"inplace", "bool", "false">];
+  let require = [Require<"0 <= p and p <= 1", "p must be between 0 and 1, not {p}">];
+  let views = "none if training and p > 0 else x";
+  let overwrites = "x if inplace else none";
+  let axisOrder = SameAxes;
+}
+
+def Scale : Stereotype<"scale", "elementwise"> {
+  let summary = "Multiplies by a constant";
+  let params = [Param<"factor", "number", "1">];
+  let flops = "numel(x)";
+  let axisOrder = SameAxes;
+}
+
+def Cast : Stereotype<"cast", "elementwise"> {
+  let summary = "Converts to another element type";
+  let params = [Param<"to", "dtype">];
+  let results = [Result<"y", "x", "to">];
+  let views = "x if dtype(x) == dtype(y) else none";
+  let axisOrder = SameAxes;
+}
+
+defvar HoldsMeanAndVariance = Require<
+    "rank(x) >= 1 and x[-1] % 2 == 0",
+    "the last axis of {x} must be even: it holds means and then log-variances">;
+
+def Reparameterize : Stereotype<"reparameterize", "elementwise"> {
+  let summary = "Samples a Gaussian from its means and log-variances";
+  let description = "Each value takes a halving, an exponential (4), two products and a sum.";
+  let require = [HoldsMeanAndVariance];
+  let results = [Result<"y", "[*x[:-1], x[-1] / 2]">];
+  let flops = "8 * numel(y)";
+}

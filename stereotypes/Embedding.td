@@ -1,0 +1,37 @@
+// Tables that are looked up or added.
+
+def Embedding : Stereotype<"embedding", "embedding"> {
+  let summary = "Looks up a row of a table for each index";
+  let params = [Param<"num_embeddings", "size">, Param<"embedding_dim", "size">];
+  let inputs = [Input<"ids">];
+  let require = [
+    Require<"not is_float(ids)", "the input is {dtype(ids)}, but the layer expects integer indices">,
+  ];
+  let weights = [Weight<"weight", "[num_embeddings, embedding_dim]">];
+  let results = [Result<"y", "[*ids, embedding_dim]", "dtype(weight)">];
+}
+
+defvar IsSequenceOfDim = [
+  Require<"rank(x) >= 2", "the input {x} has no sequence axis">,
+  Require<"x[-1] == dim", "the input {x} has {x[-1]} features, but the layer expects {dim}">,
+];
+
+def PositionalEncoding : Stereotype<"positional_encoding", "position"> {
+  let summary = "Adds the first rows of a fixed table of sines and cosines";
+  let params = [Param<"dim", "size">, Param<"max_length", "size">];
+  let require = [
+    Require<"rank(x) == 3", "the input is {x}, but the layer expects [batch, length, {dim}]">,
+  ] # !tail(IsSequenceOfDim) # [
+    Require<"x[1] <= max_length", "the sequence has {x[1]} positions, but the table has {max_length}">,
+  ];
+  let weights = [Buffer<"table", "[max_length, dim]", "", "'fp32'">];
+  let flops = "numel(y)";
+}
+
+def ExtraToken : Stereotype<"extra_token", "embedding"> {
+  let summary = "Lengthens each sequence by one learned or zero position";
+  let params = [Param<"dim", "size">, Param<"learned", "bool", "true">];
+  let require = IsSequenceOfDim;
+  let weights = [Weight<"weight", "[dim]", "learned">];
+  let results = [Result<"y", "[*x[:-2], x[-2] + 1, x[-1]]">];
+}

@@ -1,0 +1,63 @@
+// Layers that combine several tensors.
+
+class Arithmetic<string mnemonic> : Stereotype<mnemonic, "elementwise"> {
+  let params = [Param<"broadcasts", "bool", "false", "Whether the shapes may differ.">];
+  let inputs = [Inputs<"xs">];
+  let require = [
+    Require<"len(xs) >= 2", "needs two or more operands, but has {len(xs)}">,
+    Require<"broadcasts or all([t == xs[0] for t in xs])", "the operands differ in shape: {xs}">,
+  ];
+  let results = [Result<"y", "broadcast(*xs) if broadcasts else xs[0]">];
+  let flops = "(len(xs) - 1) * numel(y)";
+  let axisOrder = "range(rank(y)) if rank(xs[0]) == rank(y) else none";
+}
+
+def Add : Arithmetic<"add"> {
+  let summary = "The elementwise sum";
+}
+
+def Mul : Arithmetic<"mul"> {
+  let summary = "The elementwise product";
+}
+
+def Concat : Stereotype<"concat", "shape"> {
+  let summary = "Copies tensors end to end along one axis";
+  let params = [Param<"dim", "int", "-1">];
+  let inputs = [Inputs<"xs">];
+  let require = [
+    Require<"len(xs) >= 1", "needs an operand">,
+    Require<"all([rank(t) == rank(xs[0]) for t in xs])", "the operands differ in rank: {xs}">,
+    Require<"all([splice(t, dim, []) == splice(xs[0], dim, []) for t in xs])",
+            "the operands may differ on axis {dim} only, but are {xs}">,
+  ];
+  let results = [Result<"y", "splice(xs[0], dim, sum([t[dim] for t in xs]))">];
+}
+
+// The copies of a horizontal repeat reach its join as one tensor, along a new first axis.
+
+def Copies : Stereotype<"copies", "shape"> {
+  let summary = "Names separate tensors as one, with a new first axis; nothing moves";
+  let inputs = [Inputs<"xs">];
+  let require = [
+    Require<"len(xs) >= 1", "needs an operand">,
+    Require<"all([t == xs[0] for t in xs])", "the operands differ in shape: {xs}">,
+  ];
+  let results = [Result<"y", "[len(xs), *xs[0]]">];
+  let views = "xs";
+}
+
+def ConcatCopies : Stereotype<"concat_copies", "shape"> {
+  let summary = "Concatenates the copies of a horizontal repeat";
+  let params = [Param<"dim", "int", "-1", "An axis of one copy.">];
+  let results = [Result<"y", "splice(x[1:], dim, x[0] * x[1:][dim])">];
+}
+
+def MatMulCopies : Stereotype<"matmul_copies", "linear"> {
+  let summary = "Multiplies the copies of a horizontal repeat in a chain";
+  let require = [
+    Require<"rank(x) >= 3 and x[-1] == x[-2]", "each copy is {x[1:]}, which is not a square matrix">,
+  ];
+  let results = [Result<"y", "x[1:]">];
+  let macs = "(x[0] - 1) * numel(y) * x[-1]";
+  let scratch = "[tensor(y, dtype(y))] if x[0] > 2 else []";
+}

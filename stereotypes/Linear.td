@@ -1,0 +1,71 @@
+// Matrix products.
+
+def Linear : Stereotype<"linear", "linear"> {
+  let summary = "An affine map of the last axis";
+  let params = [
+    Param<"in_features", "size">,
+    Param<"out_features", "size">,
+    Param<"bias", "bool", "true">,
+  ];
+  let require = [
+    Require<"rank(x) >= 1", "the input is a scalar, but the layer expects {in_features} features">,
+    Require<"x[-1] == in_features",
+            "the input {x} has {x[-1]} features, but the layer expects {in_features}">,
+  ];
+  let weights = [
+    Weight<"weight", "[out_features, in_features]">,
+    Weight<"bias", "[out_features]", "bias">,
+  ];
+  let results = [Result<"y", "[*x[:-1], out_features]">];
+  let macs = "numel(y) * in_features";
+  let flops = "numel(y) if bias else 0";
+}
+
+def MatMul : Stereotype<"matmul", "linear"> {
+  let summary = "The product of two matrices, or of batches of them";
+  let description = "As `torch.matmul`: leading axes broadcast, and a vector loses its axis.";
+  let inputs = [Input<"a">, Input<"b">];
+  let lets = [
+    Let<"inner", "b[-2] if rank(b) > 1 else b[0]">,
+    Let<"columns", "b[-1:] if rank(b) > 1 else []">,
+  ];
+  let require = [
+    Require<"rank(a) >= 1 and rank(b) >= 1", "cannot multiply {a} by {b}: one is a scalar">,
+    Require<"a[-1] == inner", "cannot multiply {a} by {b}: the inner sizes are {a[-1]} and {inner}">,
+  ];
+  let results = [Result<"y", "[*broadcast(a[:-2], b[:-2]), *a[-2:-1], *columns]">];
+  let macs = "numel(y) * a[-1]";
+}
+
+def MatMulChain : Stereotype<"matmul_chain", "linear"> {
+  let summary = "The product of several matrices, in the cheapest order";
+  let description = "As `torch.linalg.multi_dot`. Intermediate products are not in the memory figures.";
+  let inputs = [Inputs<"xs">];
+  let lets = [
+    Let<"rows", "[t[0] for t in xs]">,
+    Let<"columns", "[t[-1] for t in xs]">,
+  ];
+  let require = [
+    Require<"len(xs) >= 2 and all([rank(t) == 2 for t in xs])",
+            "the operands must be two or more matrices, but are {xs}">,
+    Require<"columns[:-1] == rows[1:]", "cannot multiply {xs}: the inner sizes differ">,
+  ];
+  let results = [Result<"y", "[rows[0], columns[-1]]">];
+  let macs = "chain_macs([rows[0], *columns])";
+}
+
+def Einsum : Stereotype<"einsum", "linear"> {
+  let summary = "A sum of products, given by an equation";
+  let description = [{
+    Operands are contracted from the left. A step that sums over nothing is elementwise work, and
+    one operand with nothing summed is a view.
+  }];
+  let params = [Param<"equation", "text">];
+  let inputs = [Inputs<"xs">];
+  let lets = [Let<"work", "einsum_work(equation, xs)">];
+  let results = [Result<"y", "einsum_shape(equation, xs)">];
+  let macs = "work[0] if len(xs) > 1 else 0";
+  let flops = "work[1]";
+  let views = "xs[0] if len(xs) == 1 and work[1] == 0 else none";
+  let axisOrder = "einsum_axes(equation, xs[0]) if len(xs) == 1 and work[1] == 0 else none";
+}

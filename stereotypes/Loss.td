@@ -1,0 +1,36 @@
+// Losses. Their targets come from the data set, and are not operands.
+
+class Loss<string mnemonic, string unreduced> : Stereotype<mnemonic, "loss"> {
+  let loss = true;
+  let params = [Choice<"reduction", ["mean", "sum", "none"], "'mean'">];
+  let require = [
+    Require<"is_float(x)", "the input is {dtype(x)}, but a loss needs floating-point values">,
+    Require<"rank(x) >= 1", "the input is a scalar, but a loss needs a batch">,
+  ];
+  let results = [Result<"y", unreduced # " if reduction == 'none' else []">];
+}
+
+def CrossEntropy : Loss<"cross_entropy", "[*x[:1], *x[2:]]"> {
+  let summary = "Cross-entropy of logits against class indices";
+  let flops = "5 * numel(x)";
+}
+
+def BinaryCrossEntropy : Loss<"binary_cross_entropy", "x"> {
+  let summary = "Cross-entropy of independent probabilities, or of their logits";
+  let params = [
+    Choice<"reduction", ["mean", "sum", "none"], "'mean'">,
+    Param<"logits", "bool", "false">,
+  ];
+  let flops = "(16 if logits else 12) * numel(x)";
+}
+
+def MeanSquaredError : Loss<"mean_squared_error", "x"> {
+  let summary = "The squared difference from a target";
+  let flops = "3 * numel(x)";
+}
+
+def GaussianKL : Loss<"gaussian_kl", "x[:1]"> {
+  let summary = "The divergence of a Gaussian from the standard one";
+  let require = [HoldsMeanAndVariance];
+  let flops = "9 * numel(x) / 2";
+}

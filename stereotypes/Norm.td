@@ -1,0 +1,69 @@
+// Normalisation.
+
+defvar HasChannels = [
+  Require<"rank(x) >= 2", "the input {x} has no channel axis">,
+  Require<"x[1] == channels", "the input {x} has {x[1]} channels, but the layer expects {channels}">,
+];
+
+defvar ChannelAffine = [
+  Weight<"weight", "[channels]", "affine">,
+  Weight<"bias", "[channels]", "affine">,
+];
+
+def BatchNorm : Stereotype<"batch_norm", "norm"> {
+  let summary = "Normalises each channel over the batch";
+  let description = "Running statistics are buffers. With them, inference is one scale and shift.";
+  let params = [
+    Param<"channels", "size">,
+    Param<"affine", "bool", "true">,
+    Param<"running_stats", "bool", "true">,
+    Param<"counter", "bool", "true", "Whether the batches seen are counted, as in PyTorch.">,
+  ];
+  let require = HasChannels;
+  let weights = ChannelAffine # [
+    Buffer<"running_mean", "[channels]", "running_stats">,
+    Buffer<"running_var", "[channels]", "running_stats">,
+    Buffer<"num_batches_tracked", "[]", "running_stats and counter", "'int64'">,
+  ];
+  let flops = "(2 if running_stats else 6) * numel(x)";
+}
+
+def GroupNorm : Stereotype<"group_norm", "norm"> {
+  let summary = "Normalises groups of channels within each sample";
+  let description = "With one channel to a group, this is instance normalisation.";
+  let params = [
+    Param<"channels", "size">,
+    Param<"groups", "size">,
+    Param<"affine", "bool", "true">,
+  ];
+  let require = HasChannels # [
+    Require<"channels % groups == 0", "{groups} groups do not divide {channels} channels">,
+  ];
+  let weights = ChannelAffine;
+  let flops = "6 * numel(x)";
+}
+
+class TrailingNorm<string mnemonic> : Stereotype<mnemonic, "norm"> {
+  let lets = [Let<"axes", "as_list(normalized_shape)">];
+  let require = [
+    Require<"x[-len(axes):] == axes", "the input is {x}, but the layer expects it to end in {axes}">,
+  ];
+}
+
+def LayerNorm : TrailingNorm<"layer_norm"> {
+  let summary = "Normalises the trailing axes to zero mean and unit variance";
+  let params = [
+    Param<"normalized_shape", "sizes">,
+    Param<"affine", "bool", "true">,
+    Param<"bias", "bool", "true">,
+  ];
+  let weights = [Weight<"weight", "axes", "affine">, Weight<"bias", "axes", "affine and bias">];
+  let flops = "6 * numel(x)";
+}
+
+def RMSNorm : TrailingNorm<"rms_norm"> {
+  let summary = "Divides the trailing axes by their root mean square";
+  let params = [Param<"normalized_shape", "sizes">, Param<"affine", "bool", "true">];
+  let weights = [Weight<"weight", "axes", "affine">];
+  let flops = "4 * numel(x)";
+}

@@ -1,0 +1,71 @@
+// Pooling, reduction and resampling.
+
+class Pool<string mnemonic> : Stereotype<mnemonic, "pooling"> {
+  let description = [{
+    With `ceil_mode`, a last partial window counts unless it would start in the padding.
+  }];
+  let params = WindowParams # [Param<"ceil_mode", "bool", "false">];
+  let lets = WindowLets # [
+    Let<"room", "x[2:] + pads - span">,
+    Let<"out", "min(ceildiv(room, steps) + 1, ceildiv(x[2:] + before, steps)) if ceil_mode else room // steps + 1">,
+  ];
+  let require = [HasSpatialAxes, WindowFits];
+  let results = [Result<"y", "[*x[:2], *out]">];
+  let flops = "numel(y) * prod(kernel)";
+}
+
+def MaxPool : Pool<"max_pool"> {
+  let summary = "The greatest value in each window";
+}
+
+def AvgPool : Pool<"avg_pool"> {
+  let summary = "The mean of each window";
+}
+
+def AdaptivePool : Stereotype<"adaptive_pool", "pooling"> {
+  let summary = "Pools to a given spatial size";
+  let params = [
+    Param<"output_size", "sizes", "", "A list with one size for each spatial axis.">,
+    Choice<"kind", ["mean", "max"], "'mean'">,
+  ];
+  let lets = [Let<"out", "as_list(output_size)">, Let<"n", "len(out)">];
+  let require = [HasSpatialAxes];
+  let results = [Result<"y", "[*x[:2], *out]">];
+  let flops = "max(numel(x), numel(y))";
+}
+
+def Reduce : Stereotype<"reduce", "pooling"> {
+  let summary = "Combines all values along some axes";
+  let params = [
+    Choice<"kind", ["sum", "mean", "max", "min", "prod"]>,
+    Param<"axes", "ints">,
+    Param<"keep", "bool", "false", "Whether the axes stay, with size 1.">,
+  ];
+  let lets = [Let<"gone", "axis(as_list(axes), rank(x))">];
+  let results = [
+    Result<"y", "[1 if a in gone else x[a] for a in range(rank(x)) if keep or not a in gone]">,
+  ];
+  let flops = "numel(x) if kind == 'mean' else max(numel(x) - numel(y), 0)";
+}
+
+def Resize : Stereotype<"resize", "pooling"> {
+  let summary = "Resamples the trailing axes";
+  let description = "An interpolated value takes a multiplication and an addition for each tap.";
+  let params = [
+    Param<"size", "counts", "none", "The new sizes of the trailing axes.">,
+    Param<"scale", "any", "none", "Their factors, if no sizes are given.">,
+    Choice<"mode", ["nearest", "linear", "cubic"], "'nearest'">,
+  ];
+  let lets = [
+    Let<"n", "len(as_list(scale if size == none else size))">,
+    Let<"out", "floor(x[-n:] * as_list(scale)) if size == none else as_list(size)">,
+    Let<"taps", "0 if mode == 'nearest' else (2 if mode == 'linear' else 4) ^ n">,
+  ];
+  let require = [
+    Require<"(size == none) != (scale == none)", "needs either a size or a scale">,
+    Require<"rank(x) >= n", "the input {x} has fewer than {n} axes">,
+    Require<"all([s >= 1 for s in out])", "resizing {x} leaves {out}">,
+  ];
+  let results = [Result<"y", "[*x[:-n], *out]">];
+  let flops = "2 * taps * numel(y) if taps else 0";
+}

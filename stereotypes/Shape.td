@@ -1,0 +1,70 @@
+// Layers that rearrange a tensor and compute nothing.
+
+def Identity : Stereotype<"identity", "shape"> {
+  let summary = "Passes a tensor on: a fork, or the mark of an output";
+  let views = "x";
+  let axisOrder = SameAxes;
+}
+
+def Agree : Stereotype<"agree", "shape"> {
+  let summary = "Gives a tensor another spelling of its shape";
+  let description = [{
+    `H*dh` and `D` are different types even where their values are equal. This op makes that step
+    explicit, and is checked again whenever a symbol changes.
+  }];
+  let params = [Param<"to", "counts">];
+  let require = [Require<"x == to", "the shape is {x}, but must be {to}">];
+  let results = [Result<"y", "to">];
+  let views = "x";
+  let axisOrder = SameAxes;
+}
+
+def Reshape : Stereotype<"reshape", "shape"> {
+  let summary = "Gives the same elements another shape";
+  let params = [Param<"to", "counts">];
+  let require = [
+    Require<"numel(x) == prod(to)",
+            "the input {x} has {numel(x)} elements, but the shape {to} has {prod(to)}">,
+  ];
+  let results = [Result<"y", "to">];
+  let reshapes = "x";
+}
+
+def Flatten : Stereotype<"flatten", "shape"> {
+  let summary = "Merges a run of axes";
+  let params = [Param<"start_dim", "int", "1">, Param<"end_dim", "int", "-1">];
+  let lets = [Let<"first", "axis(start_dim, rank(x))">, Let<"last", "axis(end_dim, rank(x))">];
+  let require = [Require<"first <= last", "start_dim {start_dim} comes after end_dim {end_dim} in {x}">];
+  let results = [Result<"y", "[*x[:first], prod(x[first:last + 1]), *x[last + 1:]]">];
+  let reshapes = "x";
+}
+
+def Unflatten : Stereotype<"unflatten", "shape"> {
+  let summary = "Splits one axis into several";
+  let params = [Param<"dim", "int">, Param<"sizes", "ints", "", "One may be -1, for what is left.">];
+  let lets = [
+    Let<"given", "[s for s in as_list(sizes) if s != -1]">,
+    Let<"parts", "[x[dim] / prod(given) if s == -1 else s for s in as_list(sizes)]">,
+  ];
+  let require = [
+    Require<"all([s >= 1 for s in given]) and len(as_list(sizes)) <= len(given) + 1",
+            "the sizes {sizes} must be positive, but for one -1">,
+    Require<"prod(parts) == x[dim] and all([s % 1 == 0 for s in parts])",
+            "axis {dim} of {x} has size {x[dim]}, but the sizes {sizes} make {prod(given)}">,
+  ];
+  let results = [Result<"y", "splice(x, dim, parts)">];
+  let reshapes = "x";
+}
+
+def Transpose : Stereotype<"transpose", "shape"> {
+  let summary = "Reorders the axes";
+  let params = [Param<"order", "ints", "", "For each axis of the result, its axis in the input.">];
+  let lets = [Let<"axes", "axis(as_list(order), rank(x))">];
+  let require = [
+    Require<"len(axes) == rank(x) and all([a in axes for a in range(rank(x))])",
+            "{order} is not an order of the {rank(x)} axes of {x}">,
+  ];
+  let results = [Result<"y", "[x[a] for a in axes]">];
+  let views = "x";
+  let axisOrder = "axes";
+}
