@@ -1,0 +1,51 @@
+// Any supported file in, the tcad dialect out.
+#pragma once
+
+#include "tcad/Options/Options.h"
+#include "tcad/Support/Finding.h"
+
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/OwningOpRef.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+namespace tcad {
+
+struct Source {
+  /// For messages, and to find side files.
+  std::string path;
+  StringRef bytes;
+  /// False for standard input and inline documents, which have no side files.
+  bool isFile = true;
+};
+
+struct LoadedFile {
+  std::string path;
+  std::unique_ptr<llvm::MemoryBuffer> buffer;
+
+  Source source() const { return {path, buffer->getBuffer(), path != "-"}; }
+};
+
+/// Reads a model's file; `-` is standard input, and a folder stands for the model file in it.
+Expected<LoadedFile> loadFile(StringRef path);
+
+struct Imported {
+  /// Holds one `tcad.model`, in which wrong nodes are unknown ones.
+  mlir::OwningOpRef<mlir::ModuleOp> module;
+  /// The model is invalid if there are any.
+  std::vector<Finding> errors;
+};
+
+/// Whether `source` is to be read as MLIR text or bytecode.
+bool isMLIR(const Source &source);
+
+/// Recognises the format by content. Fails if the file cannot be read as a model at all.
+Expected<Imported> importModel(mlir::MLIRContext *context, const Source &source,
+                               const Options &options);
+
+/// One error for each finding, each starting with `path`.
+Error toError(StringRef path, ArrayRef<Finding> errors);
+
+/// Applies the `inputs` option to a model that is already IR.
+Error replaceInputs(mlir::Operation *model, const Options &options);
+
+} // namespace tcad

@@ -1,0 +1,161 @@
+// What every importer builds with. It works out shapes and creates weights, and it never fails: a
+// wrong node is recorded as an error and gives unknown results, so that one run finds them all.
+#pragma once
+
+#include "tcad/IR/Notes.h"
+#include "tcad/IR/Ops.h"
+#include "tcad/Import/Import.h"
+
+#include <unordered_map>
+
+namespace tcad {
+
+using Values = SmallVector<mlir::Value, 2>;
+
+/// A node of the user's model. It may take several ops, which then share its name.
+struct Node {
+  mlir::StringAttr name;
+  mlir::DictionaryAttr origin;
+};
+
+struct WeightOptions {
+  /// For weights whose stereotype names no type. Absent: the model's floating-point type.
+  std::optional<DType> dtype;
+  bool frozen = false;
+  /// From a weight's name to a key. Weights with one key are one weight.
+  Value share;
+  /// The quantised form of the first weight, as in `tcad.weight`.
+  Value stored;
+};
+
+/// How much of a node is unknown.
+enum class Doubt : uint8_t {
+  Everything,
+  /// It has no weights but its operands.
+  Work,
+  /// It has no weights and does no work.
+  Results,
+};
+
+class ModelBuilder {
+public:
+  /// Builds a region from its arguments, and returns what it yields.
+  using Body = function_ref<Values(mlir::ValueRange)>;
+
+  static constexpr size_t maxNesting = 256;
+  static constexpr size_t maxOps = 4'000'000;
+  static constexpr int64_t maxUnsettledPasses = 1024;
+
+  /// `options` must outlive the builder.
+  ModelBuilder(mlir::MLIRContext *context, const Source &source, StringRef name, StringRef format,
+               const Options &options, DType floatType);
+
+  Node node(StringRef name, const Value::Map &origin = {});
+
+  /// Declares a symbol that is chosen at run time. Declaring it again changes nothing.
+  Expr runtimeSymbol(StringRef name, const std::optional<Expr> &fallback, StringRef doc = "");
+  /// Declares a symbol of the architecture, which `dims` may override. One whose value is not a
+  /// whole number of at least 1 cannot be a symbol, so that value itself is returned.
+  Expr designSymbol(StringRef name, const Expr &definition, StringRef doc = "");
+  const Bindings &designValues() const { return design; }
+
+  /// The shape that the `inputs` option gives to the input with one of these names, if any.
+  std::optional<Shape> replacementShape(ArrayRef<StringRef> names);
+  mlir::Value input(const Node &node, const Tensor &tensor);
+  Values layer(const Node &node, const Stereotype &stereotype, const Value::Map &params,
+               mlir::ValueRange inputs, const WeightOptions &weights = {});
+  /// A layer of a built-in stereotype with one result.
+  mlir::Value layer(const Node &node, StringRef mnemonic, const Value::Map &params,
+                    mlir::ValueRange inputs);
+  Values unknown(const Node &node, mlir::ValueRange inputs, size_t numResults, StringRef reason,
+                 Doubt doubt = Doubt::Everything);
+  bool hasSharedWeight(StringRef key) const { return sharedWeights.contains(key); }
+
+  // In each container, activations that the body takes from outside become further operands.
+
+  Values subflow(const Node &node, mlir::ValueRange inputs, Body body, bool idle = false);
+  /// The first `carried` results of `body` feed its next pass. If they change shape, the passes are
+  /// built one by one until the shape settles, or that is an error if `mustKeepShape`.
+  Values repeat(const Node &node, const Expr &count, mlir::ValueRange inputs, size_t carried,
+                Body body, bool mustKeepShape);
+  Values horizontalRepeat(const Node &node, const Expr &count, mlir::ValueRange inputs, Body body,
+                          Body join);
+  Values experts(const Node &node, const Expr &count, const Expr &chosen, mlir::ValueRange inputs,
+                 Body body);
+
+  /// The path that `node` has, if it is built now.
+  std::string pathOf(const Node &node) const;
+  /// Records that the model is invalid at `node`, which may be empty.
+  void fail(const Node &node, StringRef rule, Error error);
+  /// As `fail`, and stands an unknown layer in for the node.
+  Values reject(const Node &node, StringRef rule, Error error, size_t numResults = 1);
+  std::vector<Finding> &errors() { return failures; }
+  void note(const Finding &finding);
+  void assume(const Assumption &assumption);
+  void setFact(StringRef key, const Value &value) { setEntry(notes.facts, key, value); }
+
+  mlir::MLIRContext *context() const { return builder.getContext(); }
+  const Options &options() const { return settings; }
+  Imported finish(mlir::ValueRange outputs);
+
+private:
+  /// What a layer comes to, for some parameters and input types.
+  struct Plan {
+    struct Weight {
+      mlir::StringAttr name;
+      mlir::Type type;
+      WeightRole role;
+    };
+    SmallVector<Weight, 2> weights;
+    SmallVector<mlir::Type, 1> results;
+    std::string error;
+    /// Why the weights cannot be known.
+    std::string doubt;
+  };
+  using PlanKey = SmallVector<const void *, 6>;
+  struct PlanKeyHash {
+    size_t operator()(const PlanKey &key) const { return llvm::hash_combine_range(key); }
+  };
+  /// A finished region that has no op yet.
+  struct Piece {
+    std::unique_ptr<mlir::Block> block;
+    Values operands;
+    SmallVector<mlir::Type, 2> resultTypes() const;
+  };
+
+  Error fillPlan(Plan &plan, const Stereotype &stereotype, const Value::Map &params,
+                 mlir::TypeRange inputs, DType weightType);
+  Expected<mlir::Value> weightFor(const Plan::Weight &weight, const WeightOptions &options,
+                                  bool isFirst);
+  Error makeVisible(mlir::Operation *weight);
+
+  Piece buildPiece(const Node &node, mlir::ValueRange inputs, mlir::TypeRange types, Body body);
+  Piece buildPiece(const Node &node, mlir::ValueRange inputs, Body body);
+  template <typename Op>
+  Op attach(const Node &node, Piece piece, typename Op::Properties properties);
+  Values attachRepeat(const Node &node, Piece piece, const Expr &count, size_t carried);
+  bool settles(Piece &piece, size_t carried);
+  Values followPasses(Piece first, const Rational &count, size_t carried, size_t numInputs,
+                      Body body);
+
+  mlir::OpBuilder builder;
+  mlir::Location location;
+  const Options &settings;
+  DType floatType;
+  mlir::OwningOpRef<mlir::ModuleOp> module;
+  ModelOp model;
+  mlir::Operation *lastSymbol = nullptr;
+  SymbolSet symbols;
+  Bindings design;
+  /// The containers that are being built, outermost first.
+  std::vector<std::pair<StringRef, mlir::Block *>> open;
+  size_t numOps = 0;
+  std::unordered_map<PlanKey, Plan, PlanKeyHash> plans;
+  llvm::StringMap<mlir::Value> sharedWeights;
+  std::vector<std::string> inputNames;
+  size_t numInputs = 0;
+  std::vector<Finding> failures;
+  Notes notes;
+};
+
+} // namespace tcad

@@ -1,0 +1,171 @@
+// Recognising a file, and handing it to its importer.
+#include "Formats.h"
+
+#include "tcad/IR/Ops.h"
+#include "tcad/Json/Json.h"
+#include "tcad/Support/File.h"
+#include "tcad/Support/Text.h"
+
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+namespace tcad {
+namespace {
+
+bool isJson(const Source &source) {
+  if (StringRef(source.path).ends_with_insensitive(".json"))
+    return true;
+  // The zeros and marks of any Unicode encoding may come first.
+  StringRef text = source.bytes.ltrim(StringRef(" \t\r\n\0\xEF\xBB\xBF\xFE\xFF", 10));
+  return (text.starts_with("{") && !text.starts_with("{-#")) || text.starts_with("[");
+}
+
+/// What the file is, if it is a well-known thing that is not a model description.
+StringRef recogniseMistake(StringRef bytes) {
+  if (bytes.starts_with("version https://git-lfs"))
+    return "this is a Git LFS pointer, not the file itself; fetch that with 'git lfs pull'";
+  if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\x80\x02"))
+    return "this is an archive or a PyTorch checkpoint, which holds weights but no architecture";
+  if (bytes.starts_with("GGUF") ||
+      (bytes.substr(8).starts_with("{\"") && bytes.substr(4, 4) == StringRef("\0\0\0\0", 4)))
+    return "this is a file of weights (GGUF or safetensors), not a description of a model";
+  return {};
+}
+
+Expected<std::vector<Stereotype>> loadUserStereotypes(const Options &options) {
+  std::vector<Stereotype> all;
+  for (const Value &file : options.stereotypes) {
+    TCAD_TRY(Value document, file.asString() ? readJsonFile(file.text()) : file);
+    Expected<std::vector<Stereotype>> some = readStereotypes(document);
+    if (!some)
+      return withPlace(file.asString() ? printable(file.text()) : "stereotypes", some.takeError());
+    llvm::append_range(all, *some);
+  }
+  return all;
+}
+
+Expected<Imported> importJson(const ImportRequest &request) {
+  // Layout is most of an editor's file.
+  static constexpr StringRef layoutKeys[] = {"position", "measured", "route"};
+  TCAD_TRY(Value document, parseJson(request.source.bytes, layoutKeys));
+  if (document.find("NNTree") || document.find("lossNode"))
+    return makeError("this is a compiled NNTree export; give the diagram that the editor saved");
+  if (document.find("protocolVersion") && document.find("operation"))
+    return makeError("this is a type-checker scenario, not a saved diagram");
+  if (document.find("nodes") || document.find("edges"))
+    return importDiagram(request, document);
+  return makeError("this JSON is not a model: an NNModelling diagram has 'nodes' and 'edges'");
+}
+
+Expected<Imported> importIR(const ImportRequest &request) {
+  std::string messages;
+  mlir::ScopedDiagnosticHandler handler(request.context, [&](mlir::Diagnostic &diagnostic) {
+    if (auto place = diagnostic.getLocation()->findInstanceOf<mlir::FileLineColLoc>())
+      messages += concatv("line {0}, column {1}: ", place.getLine(), place.getColumn());
+    messages += diagnostic.str() + "\n";
+  });
+  auto module = mlir::parseSourceString<mlir::ModuleOp>(request.source.bytes.str(), request.context,
+                                                        request.source.path);
+  if (!module)
+    return makeError(StringRef(messages).trim().str());
+  return Imported{std::move(module)};
+}
+
+Expected<Imported> dispatch(const ImportRequest &request) {
+  if (StringRef mistake = recogniseMistake(request.source.bytes); !mistake.empty())
+    return makeError(mistake.str());
+  if (request.source.bytes.trim().empty())
+    return makeError("the file is empty");
+  return isMLIR(request.source) ? importIR(request) : importJson(request);
+}
+
+} // namespace
+
+const Stereotype *ImportRequest::findUserStereotype(StringRef name) const {
+  // A later file overrides an earlier one.
+  for (const Stereotype &stereotype : llvm::reverse(userStereotypes))
+    if (stereotype.name == name)
+      return &stereotype;
+  return nullptr;
+}
+
+std::string ImportRequest::nameFromPath() const {
+  return source.isFile ? llvm::sys::path::stem(source.path).str() : "model";
+}
+
+Expected<LoadedFile> loadFile(StringRef path) {
+  LoadedFile file{path.str()};
+  if (llvm::sys::fs::is_directory(path)) {
+    llvm::SmallString<256> inside(path);
+    llvm::sys::path::append(inside, "model.json");
+    if (!llvm::sys::fs::exists(inside))
+      return makeError("the folder {0} holds no model.json", quoted(path));
+    file.path = inside.str();
+  }
+  TCAD_TRY(file.buffer, readFile(file.path));
+  return file;
+}
+
+bool isMLIR(const Source &source) {
+  return !isJson(source) && recogniseMistake(source.bytes).empty();
+}
+
+Expected<Imported> importModel(mlir::MLIRContext *context, const Source &source,
+                               const Options &options) {
+  context->loadDialect<TCADDialect>();
+  TCAD_TRY(std::vector<Stereotype> stereotypes, loadUserStereotypes(options));
+  Expected<Imported> imported = dispatch({context, source, options, stereotypes});
+  if (!imported)
+    return withPlace(printable(source.path), imported.takeError());
+  return imported;
+}
+
+Error toError(StringRef path, ArrayRef<Finding> errors) {
+  Error all = Error::success();
+  for (const Finding &finding : errors)
+    all =
+        llvm::joinErrors(std::move(all), makeError("{0}: {1}", printable(path), describe(finding)));
+  return all;
+}
+
+Error checkInputNames(const Options &options, ArrayRef<std::string> names, size_t numInputs) {
+  for (const std::string &name : llvm::make_first_range(options.inputs)) {
+    if (name == "*" && numInputs != 1)
+      return makeError("inputs: '*' stands for the only input, but the model has {0}", numInputs);
+    if (name != "*" && !llvm::is_contained(names, name))
+      return makeError("inputs: the model has no input {0}{1}", quoted(name),
+                       suggest(name, llvm::to_vector_of<StringRef>(names)));
+  }
+  return Error::success();
+}
+
+Error replaceInputs(mlir::Operation *model, const Options &options) {
+  auto ours = llvm::dyn_cast<ModelOp>(model);
+  if (!ours || options.inputs.empty())
+    return Error::success();
+  std::vector<std::string> names;
+  size_t numInputs = 0;
+  bool changed = false;
+  for (InputOp input : ours.getOps<InputOp>()) {
+    size_t first = names.size();
+    names.push_back(input.getName().str());
+    Value origin = originOf(input);
+    for (StringRef key : {"id", "binding"})
+      if (origin[key].asString())
+        names.push_back(origin[key].text().str());
+    ++numInputs;
+    for (const auto &[name, shape] : options.inputs) {
+      if (name != "*" && !llvm::is_contained(ArrayRef(names).drop_front(first), name))
+        continue;
+      DType dtype = tensorOf(input.getType()).dtype.value_or(DType::F32);
+      mlir::Type type = typeOf(input.getContext(), {shape, dtype});
+      changed |= type != input.getType();
+      input.getResult().setType(type);
+    }
+  }
+  TCAD_CHECK(checkInputNames(options, names, numInputs));
+  return changed ? inferShapes(ours) : Error::success();
+}
+
+} // namespace tcad

@@ -1,0 +1,165 @@
+#include "Readers.h"
+
+#include "tcad/Json/Json.h"
+#include "tcad/Support/Text.h"
+#include "tcad/Symbolic/Formula.h"
+
+#include "llvm/ADT/StringExtras.h"
+
+namespace tcad {
+namespace {
+
+/// Splits at the commas that are outside brackets.
+SmallVector<StringRef> splitList(StringRef text) {
+  SmallVector<StringRef> items;
+  int depth = 0;
+  size_t start = 0;
+  for (size_t at = 0; at <= text.size(); ++at) {
+    char c = at < text.size() ? text[at] : ',';
+    depth += static_cast<int>(c == '[' || c == '(') - static_cast<int>(c == ']' || c == ')');
+    if (c != ',' || (depth > 0 && at < text.size()))
+      continue;
+    if (StringRef item = text.slice(start, at).trim(); !item.empty())
+      items.push_back(item);
+    start = at + 1;
+  }
+  return items;
+}
+
+Value scalarOf(StringRef text) {
+  if (text.equals_insensitive("true") || text.equals_insensitive("false"))
+    return text.equals_insensitive("true");
+  std::optional<Rational> number = Rational::parse(text);
+  return number ? Value(*number) : Value(text);
+}
+
+Value shapeOf(StringRef text) {
+  if ((text.starts_with("[") && text.ends_with("]")) ||
+      (text.starts_with("(") && text.ends_with(")")))
+    text = text.drop_front().drop_back();
+  Value::List sizes;
+  for (StringRef size : splitList(text))
+    sizes.push_back(scalarOf(size.trim("\"'")));
+  return sizes;
+}
+
+Expected<Value> objectOf(StringRef text, Value (*read)(StringRef), StringRef example) {
+  Value::Map map;
+  for (StringRef item : splitList(text)) {
+    auto [key, value] = item.split('=');
+    if (key.empty() || value.empty())
+      return makeError("{0} is not a name and a value, as in {1}", quoted(item), example);
+    setEntry(map, key.trim(), read(value.trim()));
+  }
+  return Value(std::move(map));
+}
+
+} // namespace
+
+Expected<Value> detail::valueOfFlag(OptionForm form, StringRef text) {
+  text = text.trim();
+  bool isObject = form == OptionForm::Object || form == OptionForm::Shapes;
+  if (isObject && text.starts_with("{"))
+    return parseJson(text);
+  // MLIR takes the outer braces off a pass option.
+  if (isObject && text.starts_with("\"") && !text.contains('='))
+    return parseJson("{" + text.str() + "}");
+  switch (form) {
+  case OptionForm::Text:
+    return Value(text);
+  case OptionForm::Texts:
+  case OptionForm::Files: {
+    SmallVector<StringRef> items = splitList(text);
+    return Value(Value::List(items.begin(), items.end()));
+  }
+  case OptionForm::Object:
+    return objectOf(text, scalarOf, "B=4");
+  case OptionForm::Shapes:
+    if (!text.contains('='))
+      return Value(Value::Map{{"*", shapeOf(text)}});
+    return objectOf(text, shapeOf, "image=[B,3,224,224]");
+  default:
+    return scalarOf(text);
+  }
+}
+
+Expected<bool> detail::readBool(const Value &value) {
+  return value.asBool() ? Expected<bool>(value.isTrue()) : mustBe("true or false", value);
+}
+
+Expected<std::string> detail::readText(const Value &value) {
+  return value.asString() ? Expected<std::string>(value.text().str()) : mustBe("a string", value);
+}
+
+Expected<std::vector<std::string>> detail::readTexts(const Value &value) {
+  std::vector<std::string> texts;
+  for (const Value &item : value.asList() ? value.items() : ArrayRef(value)) {
+    TCAD_TRY(texts.emplace_back(), readText(item));
+  }
+  return texts;
+}
+
+Expected<Value::List> detail::readFiles(const Value &value) {
+  Value::List files = value.asList() ? *value.asList() : Value::List{value};
+  for (const Value &file : files)
+    if (!file.asString() && !file.asMap())
+      return mustBe("a path, or the content of such a file", file);
+  return files;
+}
+
+Expected<DType> detail::readType(const Value &value) {
+  TCAD_TRY(std::string name, readText(value));
+  return readDType(name);
+}
+
+Expected<Rational> detail::readNumber(const Value &value) {
+  if (std::optional<Rational> number = value.asRational())
+    return *number;
+  return mustBe("a number", value);
+}
+
+Expected<Rational> detail::readBytes(const Value &value) {
+  TCAD_TRY(Rational bytes, value.asString() ? parseBytes(value.text()) : readNumber(value));
+  if (bytes < 1)
+    return mustBe("at least one byte", value);
+  return bytes.floor();
+}
+
+Expected<Shape> detail::readShape(const Value &value) {
+  if (!value.asList())
+    return mustBe("a list of sizes and symbols", value);
+  Shape shape;
+  for (const Value &item : value.items()) {
+    Expr size = item.asNumber() ? *item.asNumber() : 0;
+    if (item.asString()) {
+      TCAD_TRY(size, parseExpr(item.text()));
+    }
+    if (!size.isIntegral() || provablyAtLeast(0, size))
+      return withPlace("a size", mustBe("a whole number of at least 1, or a symbol", item));
+    shape.push_back(size);
+  }
+  return shape;
+}
+
+Expected<size_t> detail::readChoice(const Value &value, ArrayRef<StringRef> names) {
+  if (std::optional<size_t> position = parseEnum<size_t>(value.text(), names))
+    return *position;
+  return makeError("cannot be {0}{1}", value, suggest(value.text(), names));
+}
+
+Expected<Rational> parseBytes(StringRef text) {
+  StringRef digits = text.trim().take_while([](char c) { return llvm::isDigit(c) || c == '.'; });
+  std::string unit = text.trim().drop_front(digits.size()).trim().lower();
+  if (std::optional<Rational> plain = Rational::parse(text.trim()))
+    return *plain;
+  if (std::optional<Rational> number = Rational::parse(digits)) {
+    if (unit == "b")
+      return *number;
+    for (auto [power, prefix] : llvm::enumerate(StringRef("kmgtp")))
+      if (unit == std::string{prefix, 'b'} || unit == std::string{prefix, 'i', 'b'})
+        return *number * Rational(unit.size() == 2 ? 1000 : 1024).pow(static_cast<int>(power) + 1);
+  }
+  return mustBe("a number of bytes, or a size such as 24GiB or 80GB", text);
+}
+
+} // namespace tcad

@@ -1,0 +1,22 @@
+// From JSON values and flag text to the types of options.
+#pragma once
+
+#include "tcad/Options/Options.h"
+
+namespace tcad::detail {
+
+/// The JSON value that a flag's text stands for.
+Expected<Value> valueOfFlag(OptionForm form, StringRef text);
+
+Expected<bool> readBool(const Value &value);
+Expected<std::string> readText(const Value &value);
+Expected<std::vector<std::string>> readTexts(const Value &value);
+Expected<Value::List> readFiles(const Value &value);
+Expected<DType> readType(const Value &value);
+Expected<Rational> readNumber(const Value &value);
+Expected<Rational> readBytes(const Value &value);
+Expected<Shape> readShape(const Value &value);
+/// The position of `value` in `names`.
+Expected<size_t> readChoice(const Value &value, ArrayRef<StringRef> names);
+
+} // namespace tcad::detail
