@@ -1,0 +1,61 @@
+// What a model stores, and what training stores for each of its weights.
+#pragma once
+
+#include "tcad/Analysis/ModelView.h"
+#include "tcad/Analysis/OperatingPoint.h"
+
+namespace tcad {
+
+struct StoredWeight {
+  mlir::Operation *op;
+  NodeId node;
+  /// After the `freeze` option.
+  WeightRole role;
+  /// The type that it is computed in.
+  DType dtype;
+  /// Of one copy.
+  Expr elements;
+  Expr copies;
+  /// Of one copy, by the types in memory, quantisation scales included.
+  SmallVector<std::pair<DType, Expr>, 1> bytes;
+
+  Expr totalBytes() const;
+};
+
+struct ParameterCounts {
+  Amount total;
+  Amount trainable;
+  Amount bytes;
+  /// Stored with the model, but not parameters.
+  Amount buffers;
+  Amount bufferBytes;
+  Amount gradientBytes;
+  Amount optimizerBytes;
+
+  ParameterCounts &operator+=(const ParameterCounts &other);
+};
+
+struct Parameters {
+  std::vector<StoredWeight> weights;
+  /// For each node, over its whole subtree and all its copies.
+  std::vector<ParameterCounts> perNode;
+  std::map<DType, Expr> bytesByDtype;
+  std::vector<Unresolved> unresolved;
+  std::vector<Finding> findings;
+
+  const ParameterCounts &total() const { return perNode[ModelView::root]; }
+};
+
+Parameters countParameters(const ModelView &view, const OperatingPoint &point,
+                           const Options &options);
+
+/// Bytes that training keeps for one trainable element, besides the weight itself.
+struct StateWidths {
+  int64_t gradient;
+  /// With the fp32 master copy of a narrower weight.
+  int64_t optimizer;
+};
+
+StateWidths stateWidths(Optimizer optimizer, DType weight);
+
+} // namespace tcad

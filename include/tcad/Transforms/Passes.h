@@ -1,0 +1,31 @@
+// tcad's passes: thin wrappers over the analyses and over Transforms.h.
+#pragma once
+
+#include "tcad/Options/Options.h"
+#include "tcad/Report/Report.h"
+
+#include "mlir/Pass/Pass.h"
+
+namespace mlir {
+class OpPassManager;
+} // namespace mlir
+
+namespace tcad {
+
+#define GEN_PASS_DECL
+#define GEN_PASS_REGISTRATION
+#include "tcad/Transforms/Passes.h.inc"
+
+/// What a driver must know of a pipeline before it reads the input.
+struct PipelineInfo {
+  /// Those of the passes together, since some options change how a file is imported.
+  Options options;
+  bool reportsToStandardOutput = false;
+};
+
+Expected<PipelineInfo> inspectPipeline(mlir::OpPassManager &pipeline);
+
+/// Tells a final `--cost-analysis` that nobody will see the IR, so it need not annotate it.
+void skipFinalAnnotations(mlir::OpPassManager &pipeline);
+
+} // namespace tcad

@@ -1,0 +1,28 @@
+#include "tcad/Analysis/Compute.h"
+
+namespace tcad {
+
+Work &Work::operator+=(const Work &other) {
+  macs += other.macs;
+  elementwise += other.elementwise;
+  return *this;
+}
+
+Compute countCompute(const ModelView &view) {
+  Compute result;
+  result.perNode.resize(view.nodes().size());
+  for (const ModelView::Op &layer : view.layers()) {
+    OpCost cost = ModelView::costOf(layer.op);
+    Work work{Amount::of(cost.macs) * layer.executed,
+              Amount::of(cost.elementwiseFlops) * layer.executed};
+    if (!work.macs.complete)
+      result.unresolved.push_back(view.explain(layer.op, "macs"));
+    if (!work.macs.complete || !work.elementwise.complete)
+      result.unresolved.push_back(view.explain(layer.op, "flops"));
+    result.perNode[layer.node] += work;
+  }
+  view.rollUp(result.perNode);
+  return result;
+}
+
+} // namespace tcad

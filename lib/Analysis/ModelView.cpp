@@ -1,0 +1,237 @@
+#include "tcad/Analysis/ModelView.h"
+
+#include "tcad/Support/Text.h"
+
+namespace tcad {
+namespace {
+
+mlir::Attribute originEntry(mlir::Operation *op, StringRef key) {
+  auto origin = op->getAttrOfType<mlir::DictionaryAttr>("origin");
+  return origin ? origin.get(key) : nullptr;
+}
+
+bool isWeight(mlir::Value value) { return bool(value.getDefiningOp<WeightOpInterface>()); }
+
+bool isTerminator(mlir::Operation *op) { return op->hasTrait<mlir::OpTrait::IsTerminator>(); }
+
+/// Declarations such as symbols have no operands and no results.
+bool isDeclaration(mlir::Operation *op) {
+  return op->getNumOperands() + op->getNumResults() + op->getNumRegions() == 0;
+}
+
+bool hasShape(mlir::Type type) {
+  auto ranked = llvm::dyn_cast<mlir::RankedTensorType>(type);
+  return (ranked && llvm::isa_and_present<ShapeAttr>(ranked.getEncoding())) ||
+         tensorOf(type).shape.has_value();
+}
+
+} // namespace
+
+ModelView::ModelView(mlir::Operation *model) {
+  allNodes.push_back({nodeNameOf(model).str(), root, {}, {model}});
+  visit(model->getRegion(0).front(), root, 1, 1);
+  for (Op &weight : weightOps) {
+    // A weight that no layer uses is a node of its own.
+    auto user = nodeIds.find(weight.op);
+    weight.node = user != nodeIds.end()
+                      ? user->second
+                      : place(weight.op, weight.node, weight.stored, weight.executed);
+  }
+}
+
+NodeId ModelView::place(mlir::Operation *op, NodeId parent, const Expr &stored,
+                        const Expr &executed) {
+  auto descend = [&](StringRef name) {
+    auto [entry, isNew] = childByName.try_emplace({parent, name}, allNodes.size());
+    if (isNew) {
+      allNodes[parent].children.push_back(entry->second);
+      allNodes.push_back({name.str(), parent, {}, {}, stored, executed});
+    }
+    parent = entry->second;
+  };
+  if (auto scope = llvm::dyn_cast_if_present<mlir::ArrayAttr>(originEntry(op, "scope")))
+    for (mlir::Attribute segment : scope)
+      if (auto name = llvm::dyn_cast<mlir::StringAttr>(segment))
+        descend(name.getValue());
+  descend(nodeNameOf(op));
+  allNodes[parent].ops.push_back(op);
+  nodeIds[op] = parent;
+  return parent;
+}
+
+void ModelView::visit(mlir::Block &block, NodeId parent, const Expr &stored, const Expr &executed) {
+  for (mlir::Operation &op : block) {
+    if (llvm::isa<WeightOpInterface>(op)) {
+      weightOps.push_back({&op, parent, stored, executed});
+      continue;
+    }
+    if (isTerminator(&op) || isDeclaration(&op))
+      continue;
+    Op placed{&op, place(&op, parent, stored, executed), stored, executed};
+    for (mlir::Value operand : op.getOperands())
+      if (isWeight(operand))
+        nodeIds.try_emplace(operand.getDefiningOp(), placed.node);
+    if (llvm::isa<ContainerOpInterface>(op)) {
+      visitContainer(placed);
+      continue;
+    }
+    layerOps.push_back(placed);
+    for (mlir::Value result : op.getResults())
+      if (!hasShape(result.getType())) {
+        mlir::Operation *earlier = costOf(&op).reason.empty() ? causeOfOperands(&op) : nullptr;
+        causes[result] = earlier ? earlier : &op;
+      }
+  }
+}
+
+void ModelView::visitContainer(const Op &container) {
+  containerOps.push_back(container);
+  Repetition repetition = llvm::cast<ContainerOpInterface>(container.op).getRepetition();
+  mlir::ValueRange incoming = container.op->getOperands();
+  for (mlir::Region &region : container.op->getRegions()) {
+    passCauses(incoming, region.getArguments());
+    visit(region.front(), container.node, container.stored * repetition.stored,
+          container.executed * repetition.executed);
+    incoming = region.front().back().getOperands();
+    repetition = {};
+  }
+  passCauses(incoming, container.op->getResults());
+}
+
+void ModelView::passCauses(mlir::ValueRange from, mlir::ValueRange to) {
+  for (auto [source, target] : llvm::zip(from, to))
+    if (mlir::Operation *cause = causes.lookup(source))
+      causes[target] = cause;
+}
+
+mlir::Operation *ModelView::causeOfOperands(mlir::Operation *op) const {
+  for (mlir::Value operand : op->getOperands())
+    if (mlir::Operation *cause = causes.lookup(operand))
+      return cause;
+  return nullptr;
+}
+
+OpCost ModelView::costOf(mlir::Operation *op) {
+  if (auto costed = llvm::dyn_cast<CostOpInterface>(op))
+    return costed.getCost();
+  return {std::nullopt, std::nullopt, false,
+          concatv("tcad has no cost model for {0}", quoted(op->getName().getStringRef()))};
+}
+
+Unresolved ModelView::explain(mlir::Operation *op, StringRef metric) const {
+  NodeId node = nodeOf(op);
+  mlir::Operation *cause = causeOfOperands(op);
+  if (std::string own = costOf(op).reason; !own.empty() || !cause)
+    return {node, metric, own.empty() ? "the file does not give its shape" : own, node};
+  std::string reason = costOf(cause).reason;
+  if (reason.empty())
+    reason = "the file does not give its shape";
+  if (nodeOf(cause) != node)
+    reason =
+        concatv("its input's shape depends on {0}: {1}", quoted(pathOf(nodeOf(cause))), reason);
+  return {node, metric, reason, nodeOf(cause)};
+}
+
+Error ModelView::checkAt(const Bindings &values) const {
+  Error errors = Error::success();
+  llvm::DenseSet<NodeId> reported;
+  auto report = [&](NodeId node, Error error) {
+    if (error && reported.insert(node).second)
+      errors = llvm::joinErrors(std::move(errors),
+                                withPlace("node " + quoted(pathOf(node)), std::move(error)));
+    else
+      llvm::consumeError(std::move(error));
+  };
+  for (const Op &container : containerOps) {
+    Repetition repetition = llvm::cast<ContainerOpInterface>(container.op).getRepetition();
+    for (const Expr &count : {repetition.stored, repetition.executed})
+      report(container.node,
+             Param{"the count", ParamType::Count}.require(count, values).takeError());
+  }
+  for (const Op &layer : layerOps)
+    if (auto costed = llvm::dyn_cast<CostOpInterface>(layer.op))
+      report(layer.node, costed.checkAt(values));
+  return errors;
+}
+
+std::string ModelView::pathOf(NodeId node) const {
+  if (node == root)
+    return "";
+  NodeId parent = allNodes[node].parent;
+  return parent == root ? allNodes[node].name : pathOf(parent) + "/" + allNodes[node].name;
+}
+
+Value ModelView::originOf(NodeId node, StringRef key) const {
+  for (mlir::Operation *op : allNodes[node].ops)
+    if (mlir::Attribute entry = originEntry(op, key))
+      return valueOf(entry);
+  return {};
+}
+
+std::string ModelView::labelOf(NodeId node) const {
+  Value label = originOf(node, "name");
+  return label.asString() ? label.text().str() : allNodes[node].name;
+}
+
+std::string ModelView::typeOf(NodeId node) const {
+  if (Value type = originOf(node, "type"); type.asString())
+    return type.text().str();
+  ArrayRef<mlir::Operation *> ops = allNodes[node].ops;
+  if (ops.empty())
+    return "scope";
+  StringRef name = ops.front()->getName().getStringRef();
+  name.consume_front("tcad.");
+  return name.str();
+}
+
+bool ModelView::isWithin(NodeId node, NodeId ancestor) const {
+  while (node > ancestor)
+    node = allNodes[node].parent;
+  return node == ancestor;
+}
+
+void ModelView::forEachOp(NodeId node, function_ref<void(mlir::Operation *)> use) const {
+  llvm::for_each(allNodes[node].ops, use);
+  if (allNodes[node].ops.empty())
+    for (NodeId child : allNodes[node].children)
+      forEachOp(child, use);
+}
+
+SmallVector<mlir::Value> ModelView::inputsOf(NodeId node) const {
+  SmallVector<mlir::Value> inputs;
+  bool isSingleOp = allNodes[node].ops.size() == 1;
+  llvm::SmallDenseSet<mlir::Value> seen;
+  forEachOp(node, [&](mlir::Operation *op) {
+    for (mlir::Value operand : op->getOperands()) {
+      mlir::Operation *producer = operand.getDefiningOp();
+      if (!isWeight(operand) && (!producer || !isWithin(nodeOf(producer), node)) &&
+          (isSingleOp || seen.insert(operand).second))
+        inputs.push_back(operand);
+    }
+  });
+  return inputs;
+}
+
+SmallVector<mlir::Value> ModelView::outputsOf(NodeId node) const {
+  SmallVector<mlir::Value> outputs;
+  auto isOutside = [&](mlir::Operation *user) { return !isWithin(nodeOf(user), node); };
+  forEachOp(node, [&](mlir::Operation *op) {
+    for (mlir::Value result : op->getResults())
+      if (result.use_empty() || llvm::any_of(result.getUsers(), isOutside))
+        outputs.push_back(result);
+  });
+  return outputs;
+}
+
+std::vector<NodeId> ModelView::preorder() const {
+  std::vector<NodeId> order;
+  std::vector<NodeId> pending(allNodes[root].children.rbegin(), allNodes[root].children.rend());
+  while (!pending.empty()) {
+    order.push_back(pending.back());
+    pending.pop_back();
+    llvm::append_range(pending, llvm::reverse(allNodes[order.back()].children));
+  }
+  return order;
+}
+
+} // namespace tcad

@@ -1,0 +1,135 @@
+// Nodes, tensors and unknowns in the form of the JSON report.
+#include "Sections.h"
+
+#include "tcad/Support/Text.h"
+
+namespace tcad {
+namespace {
+
+/// `shape` keeps the symbols; `numeric` has their values where there are any.
+Value::Map describeTensor(mlir::Value value, const OperatingPoint &point) {
+  Tensor tensor = tensorOf(value.getType());
+  Value shape = tensor.shape ? Value::ofNumbers(*tensor.shape) : Value();
+  return {{"shape", shape},
+          {"numeric", shape.mapNumbers([&](const Expr &e) { return e.substitute(point.values); })},
+          {"dtype", tensor.dtype ? Value(nameOf(point.recast(*tensor.dtype))) : Value()}};
+}
+
+Value describeTensors(ArrayRef<mlir::Value> values, const OperatingPoint &point) {
+  Value::List list;
+  for (mlir::Value value : values)
+    list.emplace_back(describeTensor(value, point));
+  return list;
+}
+
+/// The formulas of a node's ops. With several ops, each name starts with that of its op.
+OpDescription describeOps(ArrayRef<mlir::Operation *> ops) {
+  OpDescription all;
+  for (mlir::Operation *op : ops) {
+    auto costed = llvm::dyn_cast<CostOpInterface>(op);
+    OpDescription one = costed ? costed.describe() : OpDescription();
+    if (ops.size() == 1)
+      return one;
+    std::string prefix = op->getName().stripDialect().str() + ".";
+    for (auto &[key, value] : one.formulas)
+      setEntry(all.formulas, prefix + key, value);
+    for (auto &[key, value] : one.inputs)
+      setEntry(all.inputs, prefix + key, value);
+  }
+  return all;
+}
+
+} // namespace
+
+Value describeLiveBuffers(const CostAnalysis &analysis, const Trace &trace, const Peak &peak) {
+  Value::List list;
+  for (size_t index : peak.live) {
+    const Trace::Buffer &buffer = trace.buffers[index];
+    Value::Map entry{{"path", analysis.view.pathOf(buffer.node)},
+                     {"bytes", analysis.point.valueOf(buffer.bytes)},
+                     {"kind", buffer.value ? "result" : "temporary"}};
+    if (buffer.value)
+      llvm::append_range(entry, describeTensor(buffer.value, analysis.point));
+    list.emplace_back(std::move(entry));
+  }
+  return list;
+}
+
+Value CostAnalysis::describeNode(NodeId id, bool withFormulas) const {
+  const ModelView::Node &node = view.nodes()[id];
+  SmallVector<mlir::Value> inputs = view.inputsOf(id);
+  SmallVector<mlir::Value> outputs = view.outputsOf(id);
+  Value::Map row;
+  row.reserve(24);
+  row.emplace_back("path", view.pathOf(id));
+  row.emplace_back("name", view.labelOf(id));
+  row.emplace_back("type", view.typeOf(id));
+  for (StringRef key : {"id", "label"})
+    if (Value entry = view.originOf(id, key); !entry.isNone())
+      row.emplace_back(key, entry);
+  row.emplace_back("parent", node.parent == ModelView::root ? Value() : view.pathOf(node.parent));
+  row.emplace_back("leaf", node.children.empty());
+  row.emplace_back("copies", point.valueOf(node.stored));
+  row.emplace_back("executions", point.valueOf(node.executed));
+  row.emplace_back("inputs", describeTensors(inputs, point));
+  row.emplace_back("outputs", describeTensors(outputs, point));
+
+  Value::Map formulas;
+  Value::Map lowerBounds;
+  auto addFigure = [&](StringRef key, const Amount &amount) {
+    Value value = point.valueOf(amount.known);
+    if (!amount.complete)
+      lowerBounds.emplace_back(key, std::exchange(value, {}));
+    else if (withFormulas && !amount.known.isConstant())
+      formulas.emplace_back(key, amount.known.factored());
+    row.emplace_back(key, std::move(value));
+  };
+  const ParameterCounts &counts = parameters.perNode[id];
+  addFigure("params", counts.total);
+  addFigure("trainable", counts.trainable);
+  addFigure("buffers", counts.buffers);
+  addFigure("weightBytes", counts.bytes);
+  addFigure("macs", compute.perNode[id].macs);
+  addFigure("flops", compute.perNode[id].flops());
+  addFigure("inputBytes", bytesOf(inputs));
+  addFigure("outputBytes", bytesOf(outputs));
+  addFigure("gradientBytes", counts.gradientBytes);
+  addFigure("optimizerBytes", counts.optimizerBytes);
+  const std::optional<Rational> &live = liveBytes[id];
+  row.emplace_back("liveBytes", live && inferencePeak.bytes.complete ? Value(*live) : Value());
+  if (!lowerBounds.empty())
+    row.emplace_back("lowerBounds", std::move(lowerBounds));
+  if (withFormulas) {
+    OpDescription description = describeOps(node.ops);
+    row.emplace_back("formulas", std::move(formulas));
+    row.emplace_back("rules", std::move(description.formulas));
+    row.emplace_back("ruleInputs", std::move(description.inputs));
+  }
+  return row;
+}
+
+Value::List CostAnalysis::describeUnresolved() const {
+  Value::List list;
+  auto add = [&](const Unresolved &entry) {
+    list.emplace_back(Value::Map{{"path", view.pathOf(entry.node)},
+                                 {"name", view.labelOf(entry.node)},
+                                 {"metric", entry.metric},
+                                 {"reason", entry.reason},
+                                 {"cause", view.pathOf(entry.cause)}});
+  };
+  llvm::for_each(unresolved, add);
+  for (const Figure &figure : figures.all()) {
+    if (!figure.formula || !figure.value.isNone() || !figure.lowerBound.isNone())
+      continue;
+    SymbolSet free;
+    figure.formula->known.substitute(point.values).collectSymbols(free);
+    add({ModelView::root, figure.key,
+         free.empty() ? "it is not defined at these values"
+                      : concatv("it needs a value for {0}; give one as in dims={1}=128",
+                                llvm::join(free, " and "), *free.begin()),
+         ModelView::root});
+  }
+  return list;
+}
+
+} // namespace tcad

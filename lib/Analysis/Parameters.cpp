@@ -1,0 +1,157 @@
+#include "tcad/Analysis/Parameters.h"
+
+#include "tcad/Support/Text.h"
+
+namespace tcad {
+namespace {
+
+/// Answers whether the `freeze` patterns reach a weight, and remembers which ever matched.
+class Freezer {
+public:
+  Freezer(const ModelView &view, ArrayRef<std::string> patterns)
+      : view(view), patterns(patterns), used(patterns.size()), frozen(view.nodes().size()) {
+    for (NodeId node = 1; node < frozen.size() && !patterns.empty(); ++node) {
+      bool named = matches(view.pathOf(node));
+      named |= matches(view.originOf(node, "id").text());
+      frozen[node] = named || frozen[view.nodes()[node].parent];
+    }
+  }
+
+  bool reaches(NodeId node, const std::string &weightName) {
+    if (patterns.empty())
+      return false;
+    bool named = matches(view.pathOf(node) + "/" + weightName);
+    // A name with dots is a PyTorch module path, which stands by itself.
+    named |= StringRef(weightName).contains('.') && matches(weightName);
+    return named || frozen[node];
+  }
+
+  void warnOfUnusedPatterns(std::vector<Finding> &findings) const {
+    for (auto [at, pattern] : llvm::enumerate(patterns))
+      if (!used[at])
+        findings.push_back({"unused-freeze", Severity::Warning, "",
+                            concatv("the freeze pattern {0} matches no path", quoted(pattern)),
+                            "a pattern must match a whole path, as in 'encoder' or '*/norm*'"});
+  }
+
+private:
+  bool matches(StringRef path) {
+    bool any = false;
+    for (auto [at, pattern] : llvm::enumerate(patterns))
+      if (!path.empty() && matchesGlob(pattern, path)) {
+        used[at] = true;
+        any = true;
+      }
+    return any;
+  }
+
+  const ModelView &view;
+  ArrayRef<std::string> patterns;
+  std::vector<bool> used;
+  std::vector<bool> frozen;
+};
+
+/// Blocks that a weight of `shape` is cut into; a partial one counts whole.
+Expr countBlocks(Shape shape, ArrayRef<Expr> block) {
+  for (auto [size, extent] : llvm::zip(llvm::reverse(shape), llvm::reverse(block)))
+    size = ceilDiv(size, extent);
+  return product(shape);
+}
+
+StoredWeight measure(const ModelView::Op &weight, const WeightInfo &info,
+                     const OperatingPoint &point) {
+  Tensor tensor = tensorOf(weight.op->getResult(0).getType());
+  Shape shape = tensor.shape.value_or(Shape());
+  StoredWeight stored{weight.op,      weight.node,
+                      info.role,      point.recast(tensor.dtype.value_or(DType::F32)),
+                      product(shape), weight.stored};
+  DType inMemory = info.storedAs.value_or(stored.dtype);
+  stored.bytes.emplace_back(inMemory, bytesOf(stored.elements, inMemory));
+  for (DType scale : info.scales)
+    stored.bytes.emplace_back(scale, bytesOf(countBlocks(shape, info.block), scale));
+  return stored;
+}
+
+} // namespace
+
+Expr StoredWeight::totalBytes() const {
+  Expr sum;
+  for (const Expr &part : llvm::make_second_range(bytes))
+    sum += part;
+  return sum * copies;
+}
+
+ParameterCounts &ParameterCounts::operator+=(const ParameterCounts &other) {
+  total += other.total;
+  trainable += other.trainable;
+  bytes += other.bytes;
+  buffers += other.buffers;
+  bufferBytes += other.bufferBytes;
+  gradientBytes += other.gradientBytes;
+  optimizerBytes += other.optimizerBytes;
+  return *this;
+}
+
+Parameters countParameters(const ModelView &view, const OperatingPoint &point,
+                           const Options &options) {
+  Parameters result;
+  result.perNode.resize(view.nodes().size());
+  Freezer freezer(view, options.freeze);
+  for (const ModelView::Op &weight : view.weights()) {
+    WeightInfo info = llvm::cast<WeightOpInterface>(weight.op).getWeightInfo();
+    if (freezer.reaches(weight.node, info.name) && info.role == WeightRole::Trainable)
+      info.role = WeightRole::Frozen;
+    const StoredWeight &stored = result.weights.emplace_back(measure(weight, info, point));
+    ParameterCounts &counts = result.perNode[weight.node];
+    Expr elements = stored.elements * stored.copies;
+    if (info.role == WeightRole::Buffer) {
+      counts.buffers += elements;
+      counts.bufferBytes += stored.totalBytes();
+      continue;
+    }
+    counts.total += elements;
+    if (info.role == WeightRole::Trainable) {
+      StateWidths widths = stateWidths(options.optimizer.value_or(Optimizer::AdamW), stored.dtype);
+      counts.trainable += elements;
+      counts.gradientBytes += elements * widths.gradient;
+      counts.optimizerBytes += elements * widths.optimizer;
+    }
+    counts.bytes += stored.totalBytes();
+    for (const auto &[dtype, bytes] : stored.bytes)
+      result.bytesByDtype[dtype] += bytes * stored.copies;
+  }
+  for (const ModelView::Op &layer : view.layers()) {
+    if (!ModelView::costOf(layer.op).hidesWeights)
+      continue;
+    Amount hidden(0, /*complete=*/false);
+    Amount trained = freezer.reaches(layer.node, "") ? Amount() : hidden;
+    result.perNode[layer.node] += {hidden, trained, hidden, hidden, hidden, trained, trained};
+    result.unresolved.push_back(view.explain(layer.op, "params"));
+  }
+  view.rollUp(result.perNode);
+  freezer.warnOfUnusedPatterns(result.findings);
+  return result;
+}
+
+StateWidths stateWidths(Optimizer optimizer, DType weight) {
+  // Gradients of 8-bit weights are kept in 16 bits.
+  int64_t gradient = std::max<int64_t>(bitsOf(weight) / 8, 2);
+  int64_t moment = std::max<int64_t>(gradient, 4);
+  int64_t master = gradient < 4 ? 4 : 0;
+  switch (optimizer) {
+  case Optimizer::AdamW:
+    return {gradient, master + 2 * moment};
+  case Optimizer::AdamW8bit:
+    return {gradient, master + 2};
+  case Optimizer::Muon:
+  case Optimizer::SgdMomentum:
+    return {gradient, master + moment};
+  case Optimizer::Sgd:
+    return {gradient, master};
+  case Optimizer::Bf16Adam:
+    return {gradient, 4};
+  }
+  llvm_unreachable("every optimizer is handled");
+}
+
+} // namespace tcad

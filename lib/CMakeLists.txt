@@ -1,0 +1,102 @@
+# Each library uses only those above it.
+
+tcad_library(TCADSupport
+  Support/Basics.cpp
+  Support/DType.cpp
+  Support/File.cpp
+  Support/Finding.cpp
+  Support/Text.cpp
+  Support/Units.cpp
+  LINK LLVMSupport)
+
+tcad_library(TCADSymbolic
+  Symbolic/Bounds.cpp
+  Symbolic/Expr.cpp
+  Symbolic/Formula.cpp
+  Symbolic/Lexer.cpp
+  Symbolic/ListBuiltins.cpp
+  Symbolic/Message.cpp
+  Symbolic/NumberBuiltins.cpp
+  Symbolic/Opaque.cpp
+  Symbolic/Operators.cpp
+  Symbolic/Parser.cpp
+  Symbolic/Polynomial.cpp
+  Symbolic/Print.cpp
+  Symbolic/Rational.cpp
+  Symbolic/Substitute.cpp
+  Symbolic/TensorBuiltins.cpp
+  Symbolic/Value.cpp
+  LINK TCADSupport)
+
+tcad_library(TCADJson
+  Json/Json.cpp
+  Json/Parse.cpp
+  LINK TCADSymbolic nlohmann_json::nlohmann_json)
+
+tcad_library(TCADStereotype
+  Stereotype/Layer.cpp
+  Stereotype/Param.cpp
+  Stereotype/Stereotype.cpp
+  LINK TCADJson)
+
+tcad_library(TCADOptions
+  Options/Options.cpp
+  Options/Readers.cpp
+  LINK TCADJson)
+
+tcad_library(TCADIR MLIR
+  IR/Attributes.cpp
+  IR/Dialect.cpp
+  IR/InferShapes.cpp
+  IR/LayerCache.cpp
+  IR/LayerModels.cpp
+  IR/LayerOp.cpp
+  IR/Notes.cpp
+  IR/Ops.cpp
+  IR/Types.cpp
+  LINK TCADStereotype MLIRIR)
+
+tcad_library(TCADImport MLIR
+  Import/Blocks/Expander.cpp
+  Import/Blocks/Library.cpp
+  Import/Blocks/Parser.cpp
+  Import/Containers.cpp
+  Import/Diagram/Diagram.cpp
+  Import/Diagram/Importer.cpp
+  Import/Diagram/Inputs.cpp
+  Import/Diagram/LegacyParams.cpp
+  Import/Diagram/Project.cpp
+  Import/Import.cpp
+  Import/ModelBuilder.cpp
+  LINK TCADIR TCADOptions MLIRParser)
+
+tcad_library(TCADAnalysis MLIR
+  Analysis/Budget.cpp
+  Analysis/Compute.cpp
+  Analysis/CostAnalysis.cpp
+  Analysis/Figures.cpp
+  Analysis/Layout.cpp
+  Analysis/Liveness.cpp
+  Analysis/ModelView.cpp
+  Analysis/NodeRows.cpp
+  Analysis/OperatingPoint.cpp
+  Analysis/Parameters.cpp
+  Analysis/Tracer.cpp
+  LINK TCADIR TCADOptions)
+
+tcad_library(TCADReport MLIR
+  Report/Csv.cpp
+  Report/Format.cpp
+  Report/Json.cpp
+  Report/Nodes.cpp
+  Report/Page.cpp
+  Report/Report.cpp
+  Report/Summary.cpp
+  LINK TCADAnalysis)
+
+tcad_library(TCADTransforms MLIR
+  Transforms/Annotate.cpp
+  Transforms/BindSymbols.cpp
+  Transforms/ExpandRepeats.cpp
+  Transforms/Passes.cpp
+  LINK TCADImport TCADReport MLIRPass)

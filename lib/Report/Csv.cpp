@@ -1,0 +1,56 @@
+#include "tcad/Analysis/CostAnalysis.h"
+#include "tcad/Report/Report.h"
+#include "tcad/Support/Text.h"
+
+namespace tcad {
+namespace {
+
+void writeCell(const Value &cell, raw_ostream &os) {
+  if (cell.isNone())
+    return;
+  if (std::optional<Rational> number = cell.asRational()) {
+    os << number->decimal();
+    return;
+  }
+  std::string text = cell.asString() ? printable(cell.text()) : cell.str();
+  // Spreadsheets skip leading blanks, and take a leading apostrophe to mean text.
+  if (StringRef(text).ltrim().take_front().find_first_of("=+-@") == 0)
+    text.insert(0, "'");
+  if (text.find_first_of(",;\"") == std::string::npos) {
+    os << text;
+    return;
+  }
+  os << '"';
+  for (char c : text)
+    os << (c == '"' ? StringRef("\"\"") : StringRef(&c, 1));
+  os << '"';
+}
+
+} // namespace
+
+void writeCsvRow(ArrayRef<Value> cells, raw_ostream &os) {
+  llvm::interleave(cells, os, [&](const Value &cell) { writeCell(cell, os); }, ",");
+  os << "\n";
+}
+
+void writeCsvReport(const CostAnalysis &analysis, raw_ostream &os) {
+  static constexpr StringRef columns[] = {
+      "path",          "name",           "type",      "leaf",       "copies",
+      "inputs",        "outputs",        "params",    "trainable",  "buffers",
+      "weightBytes",   "macs",           "flops",     "inputBytes", "outputBytes",
+      "gradientBytes", "optimizerBytes", "liveBytes", "unresolved"};
+  writeCsvRow(Value::List(std::begin(columns), std::end(columns)), os);
+  llvm::DenseMap<NodeId, StringRef> reasons;
+  for (const Unresolved &entry : analysis.unresolved)
+    reasons.try_emplace(entry.node, entry.reason);
+  for (NodeId node : analysis.view.preorder()) {
+    Value row = analysis.describeNode(node, /*withFormulas=*/false);
+    Value::List cells;
+    for (StringRef column : llvm::drop_end(columns))
+      cells.push_back(row[column].asList() ? printShapes(row[column], "numeric") : row[column]);
+    cells.emplace_back(reasons.lookup(node));
+    writeCsvRow(cells, os);
+  }
+}
+
+} // namespace tcad

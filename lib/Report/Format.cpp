@@ -1,0 +1,47 @@
+#include "tcad/Report/Format.h"
+
+#include "tcad/Support/Units.h"
+
+namespace tcad {
+
+std::string formatAs(Unit unit, const Value &value) {
+  double number = value.asDouble().value_or(0);
+  switch (unit) {
+  case Unit::Count:
+    return formatCount(number);
+  case Unit::Macs:
+    return formatMetric(number, "MAC");
+  case Unit::Flops:
+    return formatMetric(number, "FLOP");
+  case Unit::Bytes:
+    return formatBytes(number);
+  }
+  llvm_unreachable("every unit is handled");
+}
+
+Cell figureCell(Unit unit, const Value &value, const Value &lowerBound) {
+  if (value.asNumber())
+    return formatAs(unit, value);
+  return {lowerBound.asDouble() > 0 ? "≥ " + formatAs(unit, lowerBound) : "unknown", Tone::Warning};
+}
+
+std::string shareOf(const Value &part, const Value &whole) {
+  double above = part.asDouble().value_or(0);
+  double below = whole.asDouble().value_or(0);
+  return above > 0 && below > 0 ? formatShare(above / below) : "";
+}
+
+Section findingsSection(ArrayRef<Finding> findings) {
+  Section section{"Findings"};
+  for (const Finding &finding : findings)
+    section.items.emplace_back(concatv("{0}: {1}{2} [{3}]{4}", nameOf(finding.severity),
+                                       finding.path.empty() ? "" : finding.path + ": ",
+                                       finding.message, finding.rule,
+                                       finding.hint.empty() ? "" : "\n" + finding.hint),
+                               finding.severity == Severity::Error     ? Tone::Error
+                               : finding.severity == Severity::Warning ? Tone::Warning
+                                                                       : Tone::Plain);
+  return section;
+}
+
+} // namespace tcad

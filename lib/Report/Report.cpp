@@ -1,0 +1,35 @@
+#include "tcad/Report/Report.h"
+
+#include "tcad/Support/Text.h"
+
+namespace tcad {
+
+Expected<ReportFormat> readReportFormat(StringRef name) {
+  static constexpr StringRef names[] = {"text", "json", "csv", "markdown"};
+  if (auto format = parseEnum<ReportFormat>(name == "md" ? "markdown" : name, names))
+    return *format;
+  return makeError("unknown format {0}{1}", quoted(name), suggest(name, names));
+}
+
+void writeReport(const CostAnalysis &analysis, ReportFormat format, raw_ostream &os,
+                 size_t treeRows) {
+  switch (format) {
+  case ReportFormat::Text:
+    return writeText(summaryPage(analysis, treeRows), os);
+  case ReportFormat::Json:
+    return writeJsonReport(analysis, os);
+  case ReportFormat::Csv:
+    return writeCsvReport(analysis, os);
+  case ReportFormat::Markdown:
+    return writeMarkdown(summaryPage(analysis, treeRows), os);
+  }
+}
+
+std::string printShapes(const Value &tensors, StringRef form) {
+  std::string text;
+  for (const Value &tensor : tensors.items())
+    text += (text.empty() ? "" : ", ") + (tensor[form].asList() ? tensor[form].str() : "unknown");
+  return text;
+}
+
+} // namespace tcad

@@ -1,0 +1,13 @@
+find_package(GTest REQUIRED)
+# Debian's own Python is the one that sees Debian's jsonschema.
+find_program(TCAD_TEST_PYTHON python3 HINTS /usr/bin REQUIRED)
+find_program(TCAD_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR} REQUIRED)
+
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
+tcad_tool(tcad-unit-tests MLIR ${unit_tests} LINK TCADTransforms GTest::gmock_main)
+target_include_directories(tcad-unit-tests PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+
+add_test(NAME unit COMMAND tcad-unit-tests --gtest_brief=1)
+add_test(NAME lit COMMAND ${TCAD_TEST_PYTHON} ${TCAD_LIT} --succinct --verbose
+  --param bin=${CMAKE_RUNTIME_OUTPUT_DIRECTORY} --param llvm=${LLVM_TOOLS_BINARY_DIR}
+  ${CMAKE_CURRENT_SOURCE_DIR})

@@ -1,0 +1,9 @@
+tcad_tool(tcad-tblgen
+  tcad-tblgen/DocGen.cpp
+  tcad-tblgen/Main.cpp
+  tcad-tblgen/OpGen.cpp
+  tcad-tblgen/Records.cpp
+  LINK TCADStereotype LLVMTableGen)
+
+tcad_tool(tcad-opt MLIR tcad-opt/Main.cpp
+  LINK TCADTransforms MLIROptLib MLIRTransforms LLVMRemarks)
