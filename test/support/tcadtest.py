@@ -207,3 +207,99 @@ def check_layer(model, shape, params, macs, path="y", **options):
     report = analyze(model, **options).totals(params, macs)
     same(report.shape(path), shape, f"the shape of {path}")
     return report
+
+
+def close(actual, expected, what="the value", within=1e-9):
+    """Equality up to a relative error."""
+    assert actual is not None and abs(actual - expected) <= within * abs(expected), (
+        f"{what} is {actual!r}, not within {within} of {expected!r}"
+    )
+
+
+def block(name, kind, graph=None, /, **params):
+    """A node of a TensorCAD design."""
+    return {"id": name, "type": kind, "params": params} | ({"graph": graph} if graph else {})
+
+
+def _chain(first, blocks, last):
+    """The edges from the port `first` through each block to the port `last`."""
+    edges = []
+    for item in blocks:
+        takes = "ids" if item["type"] == "embedding" else "x"
+        gives = {"repeat": "x", "topk_router": "weights"}.get(item["type"], "y")
+        edges.append([first, f"{item['id']}:{takes}"])
+        first = f"{item['id']}:{gives}"
+    return [*edges, [first, last]]
+
+
+def repeat(name, count, *blocks, shape="B T D"):
+    """A design's `repeat` around a chain of blocks."""
+    ends = [block(f"_{end}", f"boundary_{end}", ports={"x": shape}) for end in ("in", "out")]
+    graph = {"nodes": [ends[0], *blocks, ends[1]], "edges": _chain("_in:x", blocks, "_out:x")}
+    return block(name, "repeat", graph, count=count)
+
+
+def wired(nodes, edges, symbols=None, **keys):
+    """A design with edges such as "a:y b:x". Unless `symbols` says otherwise, T is 16."""
+    graph = {"nodes": nodes, "edges": [e.split() if isinstance(e, str) else e for e in edges]}
+    symbols = {"T": {"kind": "runtime", "default": 16}} | (symbols or {})
+    return {"version": 1, "meta": {"name": "test"}, "symbols": symbols, "graph": graph} | keys
+
+
+def design(*blocks, shape="B T D", dtype="bf16", symbols=None, **keys):
+    """A design that chains `blocks` from the input `x` to the output `out`. D is 64 by default."""
+    nodes = [block("x", "input", shape=shape, dtype=dtype), *blocks, block("out", "output")]
+    return wired(nodes, _chain("x:x", blocks, "out:x"), {"D": 64} | (symbols or {}), **keys)
+
+
+def projection(name, inputs="D", outputs="D", **params):
+    """A design's linear layer."""
+    return block(name, "linear", in_features=inputs, out_features=outputs, **params)
+
+
+def attention(name="attn", kind="gqa_attention", **params):
+    """A design's attention block, by default with two heads of 32."""
+    sizes = {"d_model": "D", "heads": 2, "kv_heads": 2, "head_dim": 32}
+    return block(name, kind, **sizes | params)
+
+
+def language_model(symbols=None, layer=None, **keys):
+    """A decoder of L = 2 layers with D = 64, two heads of 32, F = 128 and V = 256.
+
+    A layer has 4 * 64 * 64 + 3 * 64 * 128 + 2 * 64 = 41,088 weights. With two tables of 16,384 and
+    the last norm, that makes 115,008.
+    """
+    body = attention("block", "transformer_block", **{"ffn_hidden": "F"} | (layer or {}))
+    return design(
+        block("embed", "embedding", vocab="V", dim="D"),
+        repeat("layers", "L", body),
+        block("norm", "rmsnorm", dim="D"),
+        block("head", "lm_head", vocab="V", dim="D"),
+        shape="B T",
+        dtype="int64",
+        symbols={"L": 2, "F": 128, "V": 256} | (symbols or {}),
+        **keys,
+    )
+
+
+def tcad(*arguments, status=0):
+    """Runs tcad, and requires its exit status. A dict among the arguments becomes a file."""
+    command = ["tcad"]
+    for at, item in enumerate(arguments):
+        command.append(str(write(f"model{at}.json", item) if isinstance(item, dict) else item))
+    done = subprocess.run(command, cwd=FOLDER, capture_output=True, encoding="utf-8", check=False)
+    assert done.returncode == status, (
+        f"{command} exited with {done.returncode}:\n{done.stdout[:2000]}{done.stderr}"
+    )
+    return done
+
+
+def ask(*arguments, status=0):
+    """What tcad answers in JSON."""
+    return Report(json.loads(tcad(*arguments, "--json", status=status).stdout))
+
+
+def findings(model, *arguments, status=0):
+    """The findings of `tcad validate`, each as (rule, severity, path)."""
+    found = ask("validate", model, *arguments, status=status)["findings"]
+    return [(item["rule"], item["severity"], item.get("path", "")) for item in found]
