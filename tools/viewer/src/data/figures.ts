@@ -1,0 +1,55 @@
+import type { Reading, Unit } from "./format";
+import type { Figure, Metric, NodeRow, Report } from "./types";
+
+export const metrics: Record<Metric, { label: string; unit: Unit }> = {
+  params: { label: "Parameters", unit: "count" },
+  trainable: { label: "Trainable", unit: "count" },
+  activeParams: { label: "Active", unit: "count" },
+  buffers: { label: "Buffers", unit: "count" },
+  macs: { label: "MACs", unit: "operations" },
+  flops: { label: "FLOPs", unit: "operations" },
+  weightBytes: { label: "Weights", unit: "bytes" },
+  inputBytes: { label: "Inputs", unit: "bytes" },
+  outputBytes: { label: "Activations", unit: "bytes" },
+  liveBytes: { label: "Live here", unit: "bytes" },
+  gradientBytes: { label: "Gradients", unit: "bytes" },
+  optimizerBytes: { label: "Optimizer", unit: "bytes" },
+};
+
+export interface Total {
+  key: string;
+  label: string;
+  unit: Unit;
+  meaning: string;
+}
+
+export const totals: Total[] = [
+  { key: "params.total", label: "Parameters", unit: "count", meaning: "Each stored weight once" },
+  { key: "compute.macs", label: "MACs", unit: "operations", meaning: "Multiply-adds, one forward pass" },
+  { key: "compute.flops", label: "FLOPs", unit: "operations", meaning: "2 × MACs + elementwise" },
+  { key: "memory.weightsBytes", label: "Weights", unit: "bytes", meaning: "As stored, without buffers" },
+  { key: "memory.peakActivations", label: "Peak activations", unit: "bytes", meaning: "Live at once in inference" },
+  { key: "memory.train.perGpu.total", label: "Training memory", unit: "bytes", meaning: "On each device" },
+  { key: "memory.infer.kv", label: "Cache", unit: "bytes", meaning: "Keys, values and state" },
+];
+
+export function readNode(row: NodeRow, metric: Metric): Reading {
+  return { value: row[metric], bound: row.lowerBounds?.[metric] ?? null, unit: metrics[metric].unit };
+}
+
+export function readTotal(report: Report, key: string, unit: Unit): Reading {
+  const step = (parent: unknown, name: string) => (parent as Record<string, unknown> | null | undefined)?.[name];
+  const value = key.split(".").reduce(step, report) as Figure | undefined;
+  return { value: value ?? null, bound: report.lowerBounds[key] ?? null, unit };
+}
+
+/** Orders figures exactly, with unknown below zero. */
+export function compareFigures(a: Figure, b: Figure): number {
+  const difference = Number(a ?? -1) - Number(b ?? -1);
+  if (difference || typeof a !== "string" || typeof b !== "string") return difference;
+  return a.length - b.length || Number(a > b) - Number(a < b);
+}
+
+export function largest(values: Figure[]): Figure {
+  return values.reduce((most, value) => (compareFigures(value, most) > 0 ? value : most), null);
+}

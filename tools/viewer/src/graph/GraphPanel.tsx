@@ -1,0 +1,136 @@
+import { Background, ReactFlow } from "@xyflow/react";
+import { useCallback, useMemo, useState, type KeyboardEvent } from "react";
+import { largest, metrics } from "../data/figures";
+import { parentOf, top, type Tree } from "../data/tree";
+import { Segmented } from "../panels/Segmented";
+import { useSelection } from "../selection";
+import { BoxNode, type FlowNode } from "./BoxNode";
+import { Legend } from "./Legend";
+import { Wires } from "./Wires";
+import { heatMetrics, heatOf, type HeatMetric } from "./heat";
+import { overlaps, sceneOf, type ShapeForm } from "./scene";
+import { minZoom, useCamera, useVisibleArea } from "./useCamera";
+
+const nodeTypes = { box: BoxNode };
+
+interface Props {
+  tree: Tree;
+  unfolded: ReadonlySet<string>;
+  setUnfolded: (paths: ReadonlySet<string>) => void;
+  reveal: { path: string } | undefined;
+}
+
+export function GraphPanel({ tree, unfolded, setUnfolded, reveal }: Props) {
+  const { rows, selected, select } = useSelection();
+  const [metric, setMetric] = useState<HeatMetric>("params");
+  const [form, setForm] = useState<ShapeForm>("symbolic");
+  const scene = useMemo(() => sceneOf(tree, unfolded, form), [tree, unfolded, form]);
+  const camera = useCamera(scene, reveal);
+  const area = useVisibleArea();
+
+  const toggle = useCallback(
+    (path: string) => {
+      const next = new Set(unfolded);
+      // A repeat holds one block: opening it alone would show nothing new.
+      if (!next.delete(path))
+        for (let only: string[] | undefined = [path]; only?.length === 1 && only[0]; only = tree.children.get(only[0]))
+          next.add(only[0]);
+      setUnfolded(next);
+      select(path);
+    },
+    [tree, unfolded, setUnfolded, select],
+  );
+
+  const most = useMemo(
+    () => largest(scene.boxes.map((box) => (box.state === "unfolded" ? null : (rows.get(box.path)?.[metric] ?? null)))),
+    [scene, rows, metric],
+  );
+  const wires = useMemo(() => scene.wires.filter((wire) => overlaps(wire.bounds, area)), [scene, area]);
+  const nodes = useMemo(
+    () =>
+      scene.boxes
+        .filter((box) => overlaps(box, area))
+        .flatMap(({ path, x, y, width, height, depth, state }): FlowNode[] => {
+          const row = rows.get(path);
+          if (!row) return [];
+          const data = { row, state, metric, heat: heatOf(row[metric], most), toggle };
+          return [{ id: path, type: "box", position: { x, y }, width, height, zIndex: depth, data }];
+        }),
+    [scene, area, rows, metric, most, toggle],
+  );
+
+  function onKeyDown(event: KeyboardEvent) {
+    const index = scene.boxes.findIndex((box) => box.path === selected);
+    const box = scene.boxes[index];
+    const moveTo = (next: number) => select(scene.boxes[next]?.path ?? selected);
+    const actions: Record<string, () => unknown> = {
+      ArrowDown: () => moveTo(index + 1),
+      ArrowUp: () => moveTo(Math.max(index - 1, 0)),
+      ArrowRight: () => box?.state === "folded" && toggle(box.path),
+      ArrowLeft: () => box && (box.state === "unfolded" ? toggle(box.path) : select(parentOf(box.path) || box.path)),
+      Enter: () => box && box.state !== "leaf" && toggle(box.path),
+      "+": camera.zoomIn,
+      "-": camera.zoomOut,
+      "0": camera.fit,
+    };
+    const action = actions[event.key];
+    if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    action();
+  }
+
+  const groups = [...tree.children.keys()].filter((path) => path !== top);
+  return (
+    <section className="panel graph" aria-label="Graph">
+      <div className="toolbar">
+        <Segmented label="Heatmap" value={metric} onChange={setMetric} values={heatMetrics} nameOf={(key) => metrics[key].label} />
+        <Segmented
+          label="Shapes"
+          value={form}
+          onChange={setForm}
+          values={["symbolic", "numeric"]}
+          nameOf={(key) => (key === "symbolic" ? "Symbols" : "Sizes")}
+        />
+        <span className="spacer" />
+        <button disabled={!groups.length} onClick={() => setUnfolded(new Set(groups))}>
+          Unfold all
+        </button>
+        <button disabled={!unfolded.size} onClick={() => setUnfolded(new Set())}>
+          Fold all
+        </button>
+      </div>
+      <div className="canvas" tabIndex={0} role="group" aria-label="Graph: arrow keys select, fold and unfold" onKeyDown={onKeyDown}>
+        <ReactFlow
+          nodes={nodes}
+          nodeTypes={nodeTypes}
+          minZoom={minZoom}
+          maxZoom={1.6}
+          panOnScroll
+          zoomOnDoubleClick={false}
+          nodesDraggable={false}
+          nodesConnectable={false}
+          nodesFocusable={false}
+          elementsSelectable={false}
+          disableKeyboardA11y
+          onNodeClick={(_, node) => select(node.id)}
+          onNodeDoubleClick={(_, node) => node.data.state !== "leaf" && toggle(node.id)}
+          onPaneClick={() => select(undefined)}
+        >
+          <Background gap={20} color="var(--line)" />
+          <Wires wires={wires} />
+        </ReactFlow>
+      </div>
+      <div className="toolbar foot">
+        <Legend metric={metric} most={most} />
+        <span className="spacer" />
+        <button aria-label="Zoom out" onClick={camera.zoomOut}>
+          −
+        </button>
+        <button aria-label="Zoom in" onClick={camera.zoomIn}>
+          +
+        </button>
+        <button onClick={camera.fit}>Fit</button>
+      </div>
+    </section>
+  );
+}

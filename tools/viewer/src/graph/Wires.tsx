@@ -1,0 +1,41 @@
+import { ViewportPortal } from "@xyflow/react";
+import { memo } from "react";
+import type { Point } from "./place";
+import type { Wire } from "./scene";
+
+const cornerRadius = 28;
+
+function towards(from: Point, to: Point): string {
+  const share = Math.min(0.5, cornerRadius / (Math.hypot(to.x - from.x, to.y - from.y) || 1));
+  return `${from.x + (to.x - from.x) * share} ${from.y + (to.y - from.y) * share}`;
+}
+
+function roundedPath(points: Point[]): string {
+  const segment = (point: Point, index: number) => {
+    const [before, after] = [points[index - 1], points[index + 1]];
+    if (!before || !after) return `${before ? "L" : "M"}${point.x} ${point.y}`;
+    return `L${towards(point, before)}Q${point.x} ${point.y} ${towards(point, after)}`;
+  };
+  return points.map(segment).join("");
+}
+
+/** One layer for all edges: they follow the layout's routes, and may cross the view with both ends outside it. */
+export const Wires = memo(function Wires({ wires }: { wires: Wire[] }) {
+  return (
+    <ViewportPortal>
+      <svg className="wires">
+        <marker id="arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="5" markerHeight="5" orient="auto">
+          <path d="M0 0L8 4L0 8z" />
+        </marker>
+        {wires.map(({ id, points }) => (
+          <path key={id} d={roundedPath(points)} markerEnd="url(#arrow)" />
+        ))}
+        {wires.map(({ id, label, text }) => (
+          <text key={id} x={label.x} y={label.y}>
+            {text}
+          </text>
+        ))}
+      </svg>
+    </ViewportPortal>
+  );
+});

@@ -1,0 +1,30 @@
+import { readTotal, totals, type Total } from "../data/figures";
+import { exactText, shortText } from "../data/format";
+import type { Report } from "../data/types";
+
+function Card({ report, total: { key, label, unit, meaning } }: { report: Report; total: Total }) {
+  const reading = readTotal(report, key, unit);
+  const trust = reading.value !== null ? report.trust[key] : reading.bound ? "lower bound" : "unknown";
+  const trainable = key === "params.total" && `${shortText(readTotal(report, "params.trainable", unit))} trainable`;
+  return (
+    <div className="card" data-key={key}>
+      <h2>{label}</h2>
+      <span className="badge" data-trust={trust}>
+        {trust}
+      </span>
+      <strong>{shortText(reading)}</strong>
+      <span className="digits">{trust === "unknown" ? "See Findings" : exactText(reading)}</span>
+      <small title={meaning}>{trainable || meaning}</small>
+    </div>
+  );
+}
+
+export function Cards({ report }: { report: Report }) {
+  return (
+    <section className="cards" aria-label="Summary">
+      {totals.map((total) => (
+        <Card key={total.key} report={report} total={total} />
+      ))}
+    </section>
+  );
+}

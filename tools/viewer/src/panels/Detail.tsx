@@ -1,0 +1,87 @@
+import { metrics, readNode, readTotal, totals } from "../data/figures";
+import { exact, plain } from "../data/format";
+import type { Metric, NodeRow, Report, Tensor } from "../data/types";
+import { useSelection } from "../selection";
+import { FindingList, UnresolvedList } from "./Findings";
+import { Formulas, Values } from "./Formulas";
+
+function shapeRows(label: string, tensors: Tensor[]) {
+  return tensors.map(({ shape, numeric, dtype }, index) => (
+    <tr key={label + index}>
+      <th>{label}</th>
+      <td>
+        <code>{plain(shape)}</code>
+      </td>
+      <td>
+        <code>{plain(numeric)}</code>
+      </td>
+      <td className="muted">{dtype}</td>
+    </tr>
+  ));
+}
+
+function NodeDetail({ row, report }: { row: NodeRow; report: Report }) {
+  const isWithin = ({ path }: { path?: string }) => path === row.path || path?.startsWith(`${row.path}/`);
+  const repeatsParams = (metric: Metric) => (metric === "trainable" || metric === "activeParams") && row[metric] === row.params;
+  const figures = (Object.keys(metrics) as Metric[])
+    .filter((metric) => metric === "params" || metric === "macs" || (row[metric] !== 0 && !repeatsParams(metric)) || (metric === "trainable" && !repeatsParams(metric)))
+    .map((metric) => ({ label: metrics[metric].label, reading: readNode(row, metric), formula: row.formulas[metric] }));
+  const tensors = [...row.inputs, ...row.outputs];
+  const names = new Set(tensors.flatMap(({ numeric }) => plain(numeric ?? []).match(/[A-Za-z_]\w*/g) ?? []));
+  const unset = [...names].filter((name) => report.symbols.values[name] === null);
+  const rules = Object.entries(row.rules);
+  return (
+    <>
+      <UnresolvedList entries={report.unresolved.filter(isWithin)} />
+      <FindingList findings={report.findings.filter(isWithin)} />
+      <table className="shapes">
+        <tbody>
+          {shapeRows("In", row.inputs)}
+          {shapeRows("Out", row.outputs)}
+        </tbody>
+      </table>
+      {unset.length > 0 && <p className="note unknown">Unresolved: {unset.join(", ")}. The model gives no default, and no value was set.</p>}
+      <h3>Figures</h3>
+      <Formulas rows={figures} report={report} />
+      {rules.length > 0 && (
+        <>
+          <h3>Rules, for one copy</h3>
+          <table>
+            <tbody>
+              {rules.map(([name, rule]) => (
+                <tr key={name}>
+                  <th>{name}</th>
+                  <td>
+                    <code>{rule}</code>
+                  </td>
+                </tr>
+              ))}
+            </tbody>
+          </table>
+          <Values entries={Object.entries(row.ruleInputs)} />
+        </>
+      )}
+    </>
+  );
+}
+
+/** The selected node; with none, the closed forms of the totals. */
+export function Detail({ report }: { report: Report }) {
+  const { rows, selected } = useSelection();
+  const row = selected ? rows.get(selected) : undefined;
+  const whole = () =>
+    totals.map(({ key, label, unit }) => ({ label, reading: readTotal(report, key, unit), formula: report.formulas[key] }));
+  return (
+    <section className="panel detail" aria-label="Detail">
+      <div className="toolbar" aria-live="polite">
+        <h2 title={row?.path}>{row?.path ?? "Whole model"}</h2>
+        {row && <span className="badge">{row.type}</span>}
+        <span className="spacer" />
+        <span className="muted">{row ? row.copies !== 1 && `${exact(row.copies ?? "unknown")} copies, all counted` : "Select a node for its formulas"}</span>
+      </div>
+      <div className="scroll" tabIndex={0} key={selected}>
+        {row ? <NodeDetail row={row} report={report} /> : <Formulas rows={whole()} report={report} />}
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,55 @@
+import type { Finding, Report, Unresolved } from "../data/types";
+import { Capped } from "./Capped";
+import { NodeLink } from "./NodeLink";
+
+export function FindingList({ findings }: { findings: Finding[] }) {
+  return (
+    <Capped items={findings}>
+      {({ severity, rule, path, message, hint }) => (
+        <div className="finding">
+          <span className="badge" data-severity={severity}>
+            {severity}
+          </span>
+          <div>
+            <code>{rule}</code> · <NodeLink path={path} />
+            <p>{message}</p>
+            {hint && <p className="muted">{hint}</p>}
+          </div>
+        </div>
+      )}
+    </Capped>
+  );
+}
+
+export function UnresolvedList({ entries }: { entries: Unresolved[] }) {
+  return (
+    <Capped items={entries}>
+      {({ path, metric, reason, cause }) => (
+        <div className="finding">
+          <span className="badge" data-trust="unknown">
+            unknown
+          </span>
+          <div>
+            <code>{metric}</code> · <NodeLink path={path} />
+            <p>{reason}</p>
+            {cause && cause !== path && (
+              <p className="muted">
+                It starts at <NodeLink path={cause} />
+              </p>
+            )}
+          </div>
+        </div>
+      )}
+    </Capped>
+  );
+}
+
+export function Findings({ report: { findings, unresolved } }: { report: Report }) {
+  return (
+    <div className="scroll">
+      {findings.length + unresolved.length === 0 && <p className="empty">No design rule has a finding, and every figure is known.</p>}
+      <FindingList findings={findings} />
+      <UnresolvedList entries={unresolved} />
+    </div>
+  );
+}
