@@ -1,0 +1,92 @@
+// The parts of an ONNX file that tcad reads. Strings and data point into the file.
+#pragma once
+
+#include "tcad/Import/Import.h"
+
+#include "llvm/Support/Allocator.h"
+
+namespace tcad::onnx {
+
+inline constexpr int maxGraphDepth = 32;
+
+struct TensorProto {
+  StringRef name;
+  std::vector<int64_t> dims;
+  int32_t type = 0;
+  /// The whole message. Only `readValues` looks at the data in it.
+  StringRef message;
+};
+
+struct ValueInfo {
+  struct Dimension {
+    std::optional<int64_t> size;
+    StringRef name;
+  };
+  StringRef name;
+  int32_t type = 0;
+  /// Absent if not even the rank is given.
+  std::optional<std::vector<Dimension>> dims;
+  /// For an optional or a sequence, the rest is that of its element.
+  bool isSequence = false;
+};
+
+struct Graph;
+
+struct Attribute {
+  StringRef name;
+  /// In a function, the attribute of the call that gives the value.
+  StringRef reference;
+  /// A number, a string or a list of either.
+  Value value;
+  bool holdsFloats = false;
+  std::optional<TensorProto> tensor;
+  std::shared_ptr<Graph> graph;
+};
+
+struct NodeProto {
+  StringRef name;
+  StringRef op;
+  StringRef domain;
+  /// PyTorch's list of the modules around the node.
+  StringRef modules;
+  SmallVector<StringRef, 3> inputs;
+  SmallVector<StringRef, 1> outputs;
+  std::vector<Attribute> attributes;
+
+  bool isStandard() const { return domain.empty() || domain == "ai.onnx"; }
+};
+
+struct Graph {
+  StringRef name;
+  std::vector<NodeProto> nodes;
+  std::vector<TensorProto> initializers;
+  std::vector<ValueInfo> inputs;
+  std::vector<ValueInfo> outputs;
+  std::vector<ValueInfo> valueInfo;
+};
+
+struct Function {
+  StringRef domain;
+  /// Its name, nodes, and the names of its inputs and outputs.
+  Graph body;
+  std::vector<Attribute> defaults;
+};
+
+struct Model {
+  /// Of the standard domain.
+  int64_t opset = 0;
+  Graph graph;
+  std::vector<Function> functions;
+  /// Holds the few strings that do not point into the file.
+  std::shared_ptr<llvm::BumpPtrAllocator> names;
+};
+
+Expected<Model> readModel(const Source &source);
+
+/// Nothing for strings, and for types newer than tcad.
+std::optional<DType> dtypeOf(int64_t onnxType);
+
+/// The `count` elements of a small tensor; nothing if they are in another file, or not finite.
+std::optional<std::vector<Expr>> readValues(const TensorProto &tensor, size_t count);
+
+} // namespace tcad::onnx
