@@ -5,7 +5,7 @@ import type { View } from "./data/types";
 import { GraphPanel } from "./graph/GraphPanel";
 import { Assumptions } from "./panels/Assumptions";
 import { Detail } from "./panels/Detail";
-import { Findings } from "./panels/Findings";
+import { Findings, mergeUnresolved } from "./panels/Findings";
 import { Memory } from "./panels/Memory";
 import { NodeTable } from "./panels/NodeTable";
 import { Tabs } from "./panels/Tabs";
@@ -39,7 +39,7 @@ export function Workbench({ view: { report, graph } }: { view: View }) {
             { name: "Memory", content: <Memory report={report} /> },
             {
               name: "Findings",
-              count: report.findings.length + report.unresolved.length,
+              count: report.findings.length + mergeUnresolved(report.unresolved).length,
               content: <Findings report={report} />,
             },
             { name: "Assumptions", count: report.assumptions.length, content: <Assumptions report={report} /> },

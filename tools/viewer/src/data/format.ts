@@ -11,7 +11,7 @@ export interface Reading {
 
 const scales = {
   count: { base: 1000, suffixes: ["", "K", "M", "B", "T"] },
-  operations: { base: 1000, suffixes: ["", "k", "M", "G", "T", "P", "E", "Z", "Y"] },
+  operations: { base: 1000, suffixes: ["", "K", "M", "G", "T", "P", "E", "Z", "Y"] },
   bytes: { base: 1024, suffixes: ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB", "ZiB", "YiB"] },
 };
 
@@ -40,7 +40,7 @@ export function shortText(reading: Reading): string {
 }
 
 export function exactText(reading: Reading): string {
-  return describe(reading, (count) => exact(count) + (reading.unit === "bytes" ? " B" : ""));
+  return describe(reading, (count) => exact(count) + (reading.unit === "bytes" ? " bytes" : ""));
 }
 
 /** A shape, a parameter or an assumption, as it would be written in a formula. */

@@ -83,7 +83,13 @@ export function GraphPanel({ tree, unfolded, setUnfolded, reveal }: Props) {
   return (
     <section className="panel graph" aria-label="Graph">
       <div className="toolbar">
-        <Segmented label="Heatmap" value={metric} onChange={setMetric} values={heatMetrics} nameOf={(key) => metrics[key].label} />
+        <Segmented
+          label="Heatmap"
+          value={metric}
+          onChange={setMetric}
+          values={heatMetrics}
+          nameOf={(key) => metrics[key].label}
+        />
         <Segmented
           label="Shapes"
           value={form}
@@ -99,7 +105,13 @@ export function GraphPanel({ tree, unfolded, setUnfolded, reveal }: Props) {
           Fold all
         </button>
       </div>
-      <div className="canvas" tabIndex={0} role="group" aria-label="Graph: arrow keys select, fold and unfold" onKeyDown={onKeyDown}>
+      <div
+        className="canvas"
+        tabIndex={0}
+        role="group"
+        aria-label="Graph: arrow keys select, fold and unfold"
+        onKeyDown={onKeyDown}
+      >
         <ReactFlow
           nodes={nodes}
           nodeTypes={nodeTypes}

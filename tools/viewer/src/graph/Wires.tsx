@@ -1,7 +1,7 @@
 import { ViewportPortal } from "@xyflow/react";
 import { memo } from "react";
 import type { Point } from "./place";
-import type { Wire } from "./scene";
+import { labelWidthOf, type Wire } from "./scene";
 
 const cornerRadius = 28;
 
@@ -27,13 +27,17 @@ export const Wires = memo(function Wires({ wires }: { wires: Wire[] }) {
         <marker id="arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="5" markerHeight="5" orient="auto">
           <path d="M0 0L8 4L0 8z" />
         </marker>
+        <marker id="source" refX="2" refY="2" markerWidth="4" markerHeight="4">
+          <circle cx="2" cy="2" r="1.8" />
+        </marker>
         {wires.map(({ id, points }) => (
-          <path key={id} d={roundedPath(points)} markerEnd="url(#arrow)" />
+          <path key={id} d={roundedPath(points)} markerStart="url(#source)" markerEnd="url(#arrow)" />
         ))}
         {wires.map(({ id, label, text }) => (
-          <text key={id} x={label.x} y={label.y}>
-            {text}
-          </text>
+          <g key={id} transform={`translate(${label.x} ${label.y})`}>
+            <rect x={-labelWidthOf(text) / 2} y={-6.5} width={labelWidthOf(text)} height={13} />
+            <text>{text}</text>
+          </g>
         ))}
       </svg>
     </ViewportPortal>

@@ -56,7 +56,8 @@ function routeBetween(from: Rect, to: Rect): Route {
   const start = { x: from.x + from.width / 2, y: from.y + from.height };
   const end = { x: to.x + to.width / 2, y: to.y };
   const label = { x: start.x, y: start.y + 18 };
-  if (start.x === end.x && end.y > start.y && end.y - start.y <= 2 * columnGap.y) return { points: [start, end], label };
+  if (start.x === end.x && end.y > start.y && end.y - start.y <= 2 * columnGap.y)
+    return { points: [start, end], label };
   const lane = start.x + from.width / 2 + columnGap.x / 2;
   const above = end.y - 18;
   return { points: [start, label, { x: lane, y: label.y }, { x: lane, y: above }, { x: end.x, y: above }, end], label };

@@ -31,13 +31,17 @@ interface Level {
 
 export const nodeSize = { width: 208, height: 44 };
 const portSize = { width: 2, height: 2 };
-const inset = { x: 16, top: 32, bottom: 0 };
-const labelCharacterWidth = 6.2;
+const inset = { x: 16, top: 32 };
+
+/** Labels are in a monospaced font, so they need no measuring. */
+export function labelWidthOf(text: string): number {
+  return Math.ceil(text.length * 6.2);
+}
 
 function sizeAround({ placement }: Level): Size {
   return {
     width: Math.max(placement.width, nodeSize.width + 64) + 2 * inset.x,
-    height: placement.height + inset.top + inset.bottom,
+    height: placement.height + inset.top,
   };
 }
 
@@ -57,7 +61,7 @@ function placeLevel(tree: Tree, parent: string, unfolded: ReadonlySet<string>, f
   const links = edges.map((edge) => ({
     from: indices.get(edge.from) ?? entry,
     to: indices.get(edge.to) ?? entry + 1,
-    labelWidth: Math.ceil(labelOf(edge).length * labelCharacterWidth),
+    labelWidth: labelWidthOf(labelOf(edge)),
   }));
   return { members, labels: edges.map(labelOf), placement: place(sizes, links) };
 }

@@ -29,7 +29,9 @@ export function useCamera(scene: Scene, reveal: { path: string } | undefined) {
       const fitting = Math.min((width - 2 * margin) / whole.width, (height - 2 * margin) / whole.height);
       const zoom = Math.min(1, Math.max(fitting, leastZoom));
       const first = whole.boxes[0];
-      const centre = whole.width * zoom > width && first ? first.x + first.width / 2 : whole.width / 2;
+      const half = (width / 2 - margin) / zoom;
+      const start = first ? first.x + first.width / 2 : 0;
+      const centre = whole.width > 2 * half ? Math.min(Math.max(start, half), whole.width - half) : whole.width / 2;
       const y = Math.max(margin, (height - whole.height * zoom) / 2);
       void flow.setViewport({ x: width / 2 - centre * zoom, y, zoom });
     };

@@ -64,8 +64,11 @@ export function Controls({ view: { report, graph }, session }: { view: View; ses
       .filter((symbol) => symbol.kind === kind && symbol.definition === null)
       .map(({ name }) => {
         const { [name]: given, ...others } = options.dims ?? {};
-        const onChange = (value?: Count) => change({ dims: value === undefined ? others : { ...others, [name]: value } });
-        return <Dimension key={name} name={name} value={given ?? report.symbols.values[name] ?? null} onChange={onChange} />;
+        const onChange = (value?: Count) =>
+          change({ dims: value === undefined ? others : { ...others, [name]: value } });
+        return (
+          <Dimension key={name} name={name} value={given ?? report.symbols.values[name] ?? null} onChange={onChange} />
+        );
       });
 
   const select = (key: Choice | "hardware", label: string, value: string, names: Map<string, string>) => (
@@ -91,7 +94,12 @@ export function Controls({ view: { report, graph }, session }: { view: View; ses
       <fieldset disabled={!isLive}>
         {dimensions("runtime")}
         {(["dtype", "optimizer", "recompute"] as const).map(choice)}
-        {select("hardware", "Device", options.hardware ?? device.id, new Map([...devices, device].map(({ id, name }) => [id, name])))}
+        {select(
+          "hardware",
+          "Device",
+          options.hardware ?? device.id,
+          new Map([...devices, device].map(({ id, name }) => [id, name])),
+        )}
         <BudgetField
           value={options.budget}
           hint={report.budget ? short(report.budget.bytes, "bytes") : isLive ? "e.g. 24GiB" : "none"}

@@ -22,9 +22,12 @@ function shapeRows(label: string, tensors: Tensor[]) {
 
 function NodeDetail({ row, report }: { row: NodeRow; report: Report }) {
   const isWithin = ({ path }: { path?: string }) => path === row.path || path?.startsWith(`${row.path}/`);
-  const repeatsParams = (metric: Metric) => (metric === "trainable" || metric === "activeParams") && row[metric] === row.params;
+  const isTelling = (metric: Metric) =>
+    metric === "trainable" || metric === "activeParams"
+      ? row[metric] !== row.params
+      : metric === "params" || metric === "macs" || row[metric] !== 0;
   const figures = (Object.keys(metrics) as Metric[])
-    .filter((metric) => metric === "params" || metric === "macs" || (row[metric] !== 0 && !repeatsParams(metric)) || (metric === "trainable" && !repeatsParams(metric)))
+    .filter(isTelling)
     .map((metric) => ({ label: metrics[metric].label, reading: readNode(row, metric), formula: row.formulas[metric] }));
   const tensors = [...row.inputs, ...row.outputs];
   const names = new Set(tensors.flatMap(({ numeric }) => plain(numeric ?? []).match(/[A-Za-z_]\w*/g) ?? []));
@@ -40,7 +43,11 @@ function NodeDetail({ row, report }: { row: NodeRow; report: Report }) {
           {shapeRows("Out", row.outputs)}
         </tbody>
       </table>
-      {unset.length > 0 && <p className="note unknown">Unresolved: {unset.join(", ")}. The model gives no default, and no value was set.</p>}
+      {unset.length > 0 && (
+        <p className="note unknown">
+          Unresolved: {unset.join(", ")}. The model gives no default, and no value was set.
+        </p>
+      )}
       <h3>Figures</h3>
       <Formulas rows={figures} report={report} />
       {rules.length > 0 && (
@@ -70,14 +77,22 @@ export function Detail({ report }: { report: Report }) {
   const { rows, selected } = useSelection();
   const row = selected ? rows.get(selected) : undefined;
   const whole = () =>
-    totals.map(({ key, label, unit }) => ({ label, reading: readTotal(report, key, unit), formula: report.formulas[key] }));
+    totals.map(({ key, label, unit }) => ({
+      label,
+      reading: readTotal(report, key, unit),
+      formula: report.formulas[key],
+    }));
   return (
     <section className="panel detail" aria-label="Detail">
       <div className="toolbar" aria-live="polite">
         <h2 title={row?.path}>{row?.path ?? "Whole model"}</h2>
         {row && <span className="badge">{row.type}</span>}
         <span className="spacer" />
-        <span className="muted">{row ? row.copies !== 1 && `${exact(row.copies ?? "unknown")} copies, all counted` : "Select a node for its formulas"}</span>
+        <span className="muted">
+          {row
+            ? row.copies !== 1 && `${exact(row.copies ?? "unknown")} copies, all counted`
+            : "Select a node for its formulas"}
+        </span>
       </div>
       <div className="scroll" tabIndex={0} key={selected}>
         {row ? <NodeDetail row={row} report={report} /> : <Formulas rows={whole()} report={report} />}

@@ -21,9 +21,20 @@ export function FindingList({ findings }: { findings: Finding[] }) {
   );
 }
 
+/** One entry for all the figures of a node that are unknown for the same reason. */
+export function mergeUnresolved(entries: Unresolved[]): Unresolved[] {
+  const merged = new Map<string, Unresolved>();
+  for (const entry of entries) {
+    const key = `${entry.path}\n${entry.reason}`;
+    const before = merged.get(key);
+    merged.set(key, before ? { ...before, metric: `${before.metric}, ${entry.metric}` } : entry);
+  }
+  return [...merged.values()];
+}
+
 export function UnresolvedList({ entries }: { entries: Unresolved[] }) {
   return (
-    <Capped items={entries}>
+    <Capped items={mergeUnresolved(entries)}>
       {({ path, metric, reason, cause }) => (
         <div className="finding">
           <span className="badge" data-trust="unknown">
@@ -47,7 +58,9 @@ export function UnresolvedList({ entries }: { entries: Unresolved[] }) {
 export function Findings({ report: { findings, unresolved } }: { report: Report }) {
   return (
     <div className="scroll">
-      {findings.length + unresolved.length === 0 && <p className="empty">No design rule has a finding, and every figure is known.</p>}
+      {findings.length + unresolved.length === 0 && (
+        <p className="empty">No design rule has a finding, and every figure is known.</p>
+      )}
       <FindingList findings={findings} />
       <UnresolvedList entries={unresolved} />
     </div>

@@ -9,7 +9,11 @@ function ThemeButton() {
   }, [chosen]);
   const isDark = () => (chosen ? chosen === "dark" : matchMedia("(prefers-color-scheme: dark)").matches);
   return (
-    <button aria-label="Switch between light and dark" title="Light or dark" onClick={() => setChosen(isDark() ? "light" : "dark")}>
+    <button
+      aria-label="Switch between light and dark"
+      title="Light or dark"
+      onClick={() => setChosen(isDark() ? "light" : "dark")}
+    >
       <svg viewBox="0 0 16 16" width="14" height="14" aria-hidden>
         <circle cx="8" cy="8" r="6.5" fill="none" stroke="currentColor" strokeWidth="1.5" />
         <path d="M8 1.5a6.5 6.5 0 0 1 0 13z" fill="currentColor" />
@@ -29,7 +33,9 @@ export function Header({ session }: { session: Session }) {
       <span className="brand">tcad</span>
       <h1>{view?.report.name}</h1>
       {view && <span className="badge">{view.report.format}</span>}
-      <span className="source muted">{isLive ? (droppedName ?? servedName) : "A saved report, at a fixed operating point"}</span>
+      <span className="source muted">
+        {isLive ? (droppedName ?? servedName) : "A saved report, at a fixed operating point"}
+      </span>
       {droppedName && <button onClick={session.closeDropped}>Back to the served model</button>}
       <span className="spacer" />
       {isLive && (

@@ -28,14 +28,29 @@ export function Memory({ report }: { report: Report }) {
   return (
     <>
       <div className="toolbar">
-        <Segmented label="Schedule" value={mode} onChange={setMode} values={["inference", "training"]} nameOf={(key) => (key === "inference" ? "Inference" : "Training")} />
+        <Segmented
+          label="Schedule"
+          value={mode}
+          onChange={setMode}
+          values={["inference", "training"]}
+          nameOf={(key) => (key === "inference" ? "Inference" : "Training")}
+        />
         <span className="spacer" />
         <span className="peak-text">
-          Peak <b title={exactText(total)}>{shortText(total)}</b> {peak && <>at <NodeLink path={peak.path} /></>}
+          Peak <b title={exactText(total)}>{shortText(total)}</b>{" "}
+          {peak && (
+            <>
+              at <NodeLink path={peak.path} />
+            </>
+          )}
         </span>
       </div>
       <div className="scroll">
-        {peak ? <Timeline steps={steps} peak={peak} /> : <p className="empty">There is no timeline while a size is unknown. See Findings.</p>}
+        {peak ? (
+          <Timeline steps={steps} peak={peak} />
+        ) : (
+          <p className="empty">There is no timeline while a size is unknown. See Findings.</p>
+        )}
         {tensors.length > 0 && <h3>Tensors at the peak</h3>}
         <Capped items={tensors}>
           {({ path, kind, numeric, dtype, bytes }) => {

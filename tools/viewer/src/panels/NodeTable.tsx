@@ -15,14 +15,19 @@ const collator = new Intl.Collator("en", { numeric: true });
 
 function compareBy(column: Column) {
   return (a: NodeRow, b: NodeRow) =>
-    isText(column) ? collator.compare(a[column], b[column]) : compareFigures(knownPart(a, column), knownPart(b, column));
+    isText(column)
+      ? collator.compare(a[column], b[column])
+      : compareFigures(knownPart(a, column), knownPart(b, column));
 }
 
 /** What a column's bars are drawn against, and its three largest rows. Groups would count their members twice. */
 function scaleOf(rows: NodeRow[], column: FigureColumn) {
   const compare = compareBy(column);
   const leaves = rows.filter((row) => row.leaf && knownPart(row, column)).sort((a, b) => compare(b, a));
-  return { column, most: Number(largest(rows.map((row) => knownPart(row, column)))), leaders: leaves.slice(0, 3) };
+  // Of rows that tie, all lead or none does.
+  const runnerUp = leaves[3];
+  const leaders = leaves.slice(0, 3).filter((row) => !runnerUp || compare(row, runnerUp) > 0);
+  return { column, most: Number(largest(rows.map((row) => knownPart(row, column)))), leaders };
 }
 
 export function NodeTable({ nodes }: { nodes: NodeRow[] }) {
@@ -36,7 +41,8 @@ export function NodeTable({ nodes }: { nodes: NodeRow[] }) {
   const scales = useMemo(() => figureColumns.map((column) => scaleOf(candidates, column)), [candidates]);
   const rows = useMemo(() => {
     const words = filter.toLowerCase().split(/\s+/).filter(Boolean);
-    const matches = (row: NodeRow) => words.every((word) => `${row.path} ${row.name} ${row.type}`.toLowerCase().includes(word));
+    const matches = (row: NodeRow) =>
+      words.every((word) => `${row.path} ${row.name} ${row.type}`.toLowerCase().includes(word));
     const compare = compareBy(order.column);
     return nodes
       .filter((row) => (withGroups || row.leaf || row.path === selectedGroup) && matches(row))
@@ -46,7 +52,9 @@ export function NodeTable({ nodes }: { nodes: NodeRow[] }) {
   const { scroller, start, end, pageSize } = useRowWindow(current);
 
   function onKeyDown(event: KeyboardEvent) {
-    const step = { ArrowDown: 1, ArrowUp: -1, PageDown: pageSize, PageUp: -pageSize, Home: -Infinity, End: Infinity }[event.key];
+    const step = { ArrowDown: 1, ArrowUp: -1, PageDown: pageSize, PageUp: -pageSize, Home: -Infinity, End: Infinity }[
+      event.key
+    ];
     if (!step) return;
     event.preventDefault();
     select(rows[Math.min(Math.max(current + step, 0), rows.length - 1)]?.path);
@@ -55,8 +63,14 @@ export function NodeTable({ nodes }: { nodes: NodeRow[] }) {
   const heading = (column: Column, label: string) => {
     const isSorted = column === order.column;
     return (
-      <div key={column} role="columnheader" aria-sort={isSorted ? (order.descending ? "descending" : "ascending") : "none"}>
-        <button onClick={() => setOrder({ column, descending: isSorted ? !order.descending : !isText(column) })}>{label}</button>
+      <div
+        key={column}
+        role="columnheader"
+        aria-sort={isSorted ? (order.descending ? "descending" : "ascending") : "none"}
+      >
+        <button onClick={() => setOrder({ column, descending: isSorted ? !order.descending : !isText(column) })}>
+          {label}
+        </button>
       </div>
     );
   };
@@ -64,7 +78,13 @@ export function NodeTable({ nodes }: { nodes: NodeRow[] }) {
   const figureCell = (row: NodeRow, { column, most, leaders }: ReturnType<typeof scaleOf>) => {
     const reading = readNode(row, column);
     const style = { "--share": Math.min(Number(knownPart(row, column)) / most || 0, 1) } as CSSProperties;
-    const tone = leaders.includes(row) ? "leader" : reading.value === null ? "unknown" : reading.value === 0 ? "muted" : "";
+    const tone = leaders.includes(row)
+      ? "leader"
+      : reading.value === null
+        ? "unknown"
+        : reading.value === 0
+          ? "muted"
+          : "";
     return (
       <div key={column} role="gridcell" className={`bar ${tone}`} style={style} title={exactText(reading)}>
         {shortText(reading)}
@@ -75,9 +95,16 @@ export function NodeTable({ nodes }: { nodes: NodeRow[] }) {
   return (
     <>
       <div className="toolbar">
-        <input type="search" aria-label="Filter nodes" placeholder="Filter by path or type" value={filter} onChange={(event) => setFilter(event.target.value)} />
+        <input
+          type="search"
+          aria-label="Filter nodes"
+          placeholder="Filter by path or type"
+          value={filter}
+          onChange={(event) => setFilter(event.target.value)}
+        />
         <label className="check">
-          <input type="checkbox" checked={withGroups} onChange={(event) => setWithGroups(event.target.checked)} /> Groups
+          <input type="checkbox" checked={withGroups} onChange={(event) => setWithGroups(event.target.checked)} />{" "}
+          Groups
         </label>
         <span className="spacer" />
         <span className="muted">{exact(rows.length)} shown</span>
@@ -97,7 +124,10 @@ export function NodeTable({ nodes }: { nodes: NodeRow[] }) {
           {heading("type", "Type")}
           {figureColumns.map((column) => heading(column, metrics[column].label))}
         </div>
-        <div role="rowgroup" style={{ height: rows.length * rowHeight, paddingTop: Math.min(start, rows.length) * rowHeight }}>
+        <div
+          role="rowgroup"
+          style={{ height: rows.length * rowHeight, paddingTop: Math.min(start, rows.length) * rowHeight }}
+        >
           {rows.slice(start, end).map((row, index) => (
             <div
               key={row.path}

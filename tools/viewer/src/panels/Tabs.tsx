@@ -22,7 +22,13 @@ export function Tabs({ tabs }: { tabs: Tab[] }) {
     <section className="panel tabs">
       <div role="tablist" onKeyDown={onKeyDown}>
         {tabs.map(({ name, count }, index) => (
-          <button key={name} role="tab" aria-selected={index === current} tabIndex={index === current ? 0 : -1} onClick={() => setCurrent(index)}>
+          <button
+            key={name}
+            role="tab"
+            aria-selected={index === current}
+            tabIndex={index === current ? 0 : -1}
+            onClick={() => setCurrent(index)}
+          >
             {name} {!!count && <span className="count">{exact(count)}</span>}
           </button>
         ))}

@@ -11,7 +11,13 @@ export function Timeline({ steps, peak }: { steps: Step[]; peak: Step }) {
   const phases = [...new Set(steps.map((step) => step.phase))];
   return (
     <figure className="timeline">
-      <div className="plot" role="img" aria-label="Bytes live at each step" data-dense={steps.length > 80} onMouseLeave={() => setHovered(undefined)}>
+      <div
+        className="plot"
+        role="img"
+        aria-label="Bytes live at each step"
+        data-dense={steps.length > 80}
+        onMouseLeave={() => setHovered(undefined)}
+      >
         {steps.map((step, index) => (
           <div
             key={step.step}

@@ -13,7 +13,10 @@ export function useRowWindow(current: number) {
     const element = scroller.current;
     if (!element) return undefined;
     const measure = () =>
-      setRange({ first: Math.floor(element.scrollTop / rowHeight), count: Math.ceil(element.clientHeight / rowHeight) });
+      setRange({
+        first: Math.floor(element.scrollTop / rowHeight),
+        count: Math.ceil(element.clientHeight / rowHeight),
+      });
     const observer = new ResizeObserver(measure);
     observer.observe(element);
     element.addEventListener("scroll", measure);
