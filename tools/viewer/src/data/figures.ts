@@ -53,3 +53,13 @@ export function compareFigures(a: Figure, b: Figure): number {
 export function largest(values: Figure[]): Figure {
   return values.reduce((most, value) => (compareFigures(value, most) > 0 ? value : most), null);
 }
+
+/** The symbols that a formula or a shape mentions, with their values. */
+export function symbolsIn(report: Report, text: string): [string, Figure][] {
+  const names = new Set(text.match(/[A-Za-z_]\w*/g));
+  return Object.entries(report.symbols.values).filter(([name]) => names.has(name));
+}
+
+export function unsetSymbolsIn(report: Report, text: string): string[] {
+  return symbolsIn(report, text).flatMap(([name, value]) => (value === null ? name : []));
+}

@@ -1,4 +1,4 @@
-import { readTotal, totals, type Total } from "../data/figures";
+import { readTotal, totals, unsetSymbolsIn, type Total } from "../data/figures";
 import { exactText, shortText } from "../data/format";
 import type { Report } from "../data/types";
 
@@ -6,6 +6,8 @@ function Card({ report, total: { key, label, unit, meaning } }: { report: Report
   const reading = readTotal(report, key, unit);
   const trust = reading.value !== null ? report.trust[key] : reading.bound ? "lower bound" : "unknown";
   const trainable = key === "params.total" && `${shortText(readTotal(report, "params.trainable", unit))} trainable`;
+  const unset = unsetSymbolsIn(report, report.formulas[key] ?? "");
+  const remedy = unset.length ? `Needs a value for ${unset.join(", ")}` : "See Findings";
   return (
     <div className="card" data-key={key}>
       <h2>{label}</h2>
@@ -13,7 +15,7 @@ function Card({ report, total: { key, label, unit, meaning } }: { report: Report
         {trust}
       </span>
       <strong>{shortText(reading)}</strong>
-      <span className="digits">{trust === "unknown" ? "See Findings" : exactText(reading)}</span>
+      <span className="digits">{trust === "unknown" ? remedy : exactText(reading)}</span>
       <small title={meaning}>{trainable || meaning}</small>
     </div>
   );

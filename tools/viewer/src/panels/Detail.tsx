@@ -1,4 +1,4 @@
-import { metrics, readNode, readTotal, totals } from "../data/figures";
+import { metrics, readNode, readTotal, totals, unsetSymbolsIn } from "../data/figures";
 import { exact, plain } from "../data/format";
 import type { Metric, NodeRow, Report, Tensor } from "../data/types";
 import { useSelection } from "../selection";
@@ -30,8 +30,7 @@ function NodeDetail({ row, report }: { row: NodeRow; report: Report }) {
     .filter(isTelling)
     .map((metric) => ({ label: metrics[metric].label, reading: readNode(row, metric), formula: row.formulas[metric] }));
   const tensors = [...row.inputs, ...row.outputs];
-  const names = new Set(tensors.flatMap(({ numeric }) => plain(numeric ?? []).match(/[A-Za-z_]\w*/g) ?? []));
-  const unset = [...names].filter((name) => report.symbols.values[name] === null);
+  const unset = unsetSymbolsIn(report, plain(tensors.map(({ numeric }) => numeric ?? [])));
   const rules = Object.entries(row.rules);
   return (
     <>

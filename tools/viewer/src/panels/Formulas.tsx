@@ -1,3 +1,4 @@
+import { symbolsIn } from "../data/figures";
 import { exactText, plain, type Reading } from "../data/format";
 import type { Report } from "../data/types";
 
@@ -21,7 +22,6 @@ export function Values({ entries }: { entries: [string, unknown][] }) {
 
 /** Figures in full, each with its closed form, and then the values of the symbols in those forms. */
 export function Formulas({ rows, report }: { rows: FormulaRow[]; report: Report }) {
-  const used = new Set(rows.flatMap(({ formula }) => formula?.match(/[A-Za-z_]\w*/g) ?? []));
   return (
     <>
       <table className="formulas">
@@ -35,7 +35,7 @@ export function Formulas({ rows, report }: { rows: FormulaRow[]; report: Report 
           ))}
         </tbody>
       </table>
-      <Values entries={Object.entries(report.symbols.values).filter(([name]) => used.has(name))} />
+      <Values entries={symbolsIn(report, rows.map(({ formula }) => formula).join(" "))} />
     </>
   );
 }
