@@ -10,6 +10,7 @@ include(AddLLVM)
 include(AddMLIR)
 
 find_package(nlohmann_json 3.9 REQUIRED)
+find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 
 # Debian's static MLIR archives name the shared libLLVM, and loading that takes ten times as long
 # as a whole analysis. Point them at the static components instead.

@@ -16,6 +16,8 @@ def CostOpInterface : TCAD_Interface<"CostOpInterface"> {
     InterfaceMethod<"Fails if the op is invalid at these symbol values.",
                     "::llvm::Error", "checkAt", (ins "const ::tcad::Bindings &":$values), "",
                     "return ::llvm::Error::success();">,
+    InterfaceMethod<"A broad class for reports: linear, norm, embedding.",
+                    "::llvm::StringRef", "getCategory", (ins), "", "return {};">,
     InterfaceMethod<"The formulas behind the cost, for people.",
                     "::tcad::OpDescription", "describe", (ins), "", "return {};">,
   ];
@@ -27,6 +29,24 @@ def StorageOpInterface : TCAD_Interface<"StorageOpInterface"> {
     InterfaceMethod<"How the results relate to the operands' memory.",
                     "::llvm::Expected<::tcad::Storage>", "getStorage",
                     (ins "const ::tcad::RunContext &":$context)>,
+  ];
+}
+
+def BackwardOpInterface : TCAD_Interface<"BackwardOpInterface"> {
+  let description = "An op that knows its backward pass. That of any other op is unknown.";
+  let methods = [
+    InterfaceMethod<"What it keeps and does, given which operands need gradients.",
+                    "::llvm::Expected<::tcad::Backward>", "getBackward",
+                    (ins "const ::tcad::RunContext &":$context)>,
+  ];
+}
+
+def TokenOpInterface : TCAD_Interface<"TokenOpInterface"> {
+  let description = "An op with conventions for per-token figures, or state that generation keeps.";
+  let methods = [
+    InterfaceMethod<"Its figures, with comparisons settled by the design's values.",
+                    "::llvm::Expected<::tcad::TokenCost>", "getTokenCost",
+                    (ins "const ::tcad::Bindings &":$design)>,
   ];
 }
 

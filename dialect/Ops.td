@@ -58,7 +58,7 @@ def TCAD_SymbolOp : TCAD_Op<"symbol", [HasParent<"ModelOp">]> {
 
     ```mlir
     tcad.symbol "T" = 2048
-    tcad.symbol design "F" = #tcad.expr<4*D>
+    tcad.symbol design "F" = (#tcad.expr<4*D>)
     ```
   }];
   let arguments = (ins StrAttr:$name, UnitAttr:$design, OptionalAttr<TCAD_Number>:$value,

@@ -69,7 +69,7 @@ class Result<string name_, string shape_, string dtype_ = "", string when_ = "">
   bit variadic = false;
 }
 
-// One result for each shape in the list `shapes`.
+// One result for each shape in the list `shapes`. `dtype` may be a list too.
 class Results<string name, string shapes, string dtype = ""> : Result<name, shapes, dtype> {
   let variadic = true;
 }
@@ -95,7 +95,7 @@ class Stereotype<string mnemonic_, string category_> {
 
   // The rules below may also use `training`, `flash` and `eager`.
 
-  // The operand, or list of them, whose storage the results share.
+  // The operand, or list of them, whose storage the results share. With `[]`, they take none.
   string views = "";
   // As `views`, but the result is a copy if the operand's layout cannot take the new shape.
   string reshapes = "";
@@ -106,6 +106,44 @@ class Stereotype<string mnemonic_, string category_> {
   string axisOrder = "";
   // Tensors that exist only while the layer runs.
   string scratch = "";
+
+  // Training. These may use `grad(t)`, which says whether an operand needs a gradient, and
+  // `selective`, which says that attention is recomputed.
+
+  // Operands, results and new tensors that the forward pass keeps; `none` is skipped.
+  string saves = "[]";
+  string backwardMacs = "0";
+  string backwardScratch = "";
+  // Whether an operand of the result's size takes the result's gradient as it is. Views do.
+  string passesGradient = "";
+  // 'half' or 'float': the type that it runs in. Absent, that of its widest operand.
+  string autocast = "";
+  // 'flips': a whole input gives a split result, and a split input a whole one. 'gathers': the
+  // result is whole. Absent, the result is split if all inputs of its rank are.
+  string tensorParallel = "";
+
+  // The per-token figures, which follow the conventions of docs/language-models.md. Each is over
+  // the whole batch.
+
+  // The positions that the layer works on. Absent, all axes of the result but the last.
+  string tokens = "";
+  // Absent, 2 x MACs; or 0 if `attentionFlops` is given, and 2 x MACs is then its unmasked form.
+  string denseFlops = "";
+  string attentionFlops = "";
+  // Absent, `flops`.
+  string minorFlops = "";
+  // For the last token of one sequence. Absent, the unmasked FLOPs of any token.
+  string stepFlops = "";
+  // {mask, causal, window, heads, length}: what limits the scores, for the analysis to count.
+  string maskedBy = "";
+
+  // Elements of state that generation keeps for one sequence.
+  string cachePerToken = "";
+  string cachePerSequence = "";
+  // Absent, `cachePerToken`.
+  string cacheDecompressed = "";
+  // Absent, the sum of the two at the sequence's length.
+  string cacheHeld = "";
 }
 
 #endif // TCAD_STEREOTYPE_TD

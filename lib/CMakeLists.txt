@@ -33,6 +33,12 @@ tcad_library(TCADJson
   Json/Parse.cpp
   LINK TCADSymbolic nlohmann_json::nlohmann_json)
 
+tcad_library(TCADMasks
+  Masks/Expression.cpp
+  Masks/Mask.cpp
+  Masks/Share.cpp
+  LINK TCADSymbolic)
+
 tcad_library(TCADStereotype
   Stereotype/Layer.cpp
   Stereotype/Param.cpp
@@ -44,6 +50,9 @@ tcad_library(TCADOptions
   Options/Readers.cpp
   LINK TCADJson)
 
+tcad_library(TCADHardware Hardware/Profile.cpp LINK TCADOptions)
+add_dependencies(TCADHardware generate_tcad_Hardware_Profiles_inc)
+
 tcad_library(TCADIR MLIR
   IR/Attributes.cpp
   IR/Dialect.cpp
@@ -53,14 +62,24 @@ tcad_library(TCADIR MLIR
   IR/LayerOp.cpp
   IR/Notes.cpp
   IR/Ops.cpp
+  IR/Rules.cpp
   IR/Types.cpp
   LINK TCADStereotype MLIRIR)
 
 tcad_library(TCADImport MLIR
   Import/Blocks/Expander.cpp
+  Import/Blocks/Functions.cpp
   Import/Blocks/Library.cpp
   Import/Blocks/Parser.cpp
+  Import/Blocks/Pattern.cpp
+  Import/Catalog.cpp
+  Import/Config/Importer.cpp
+  Import/Config/Quantization.cpp
   Import/Containers.cpp
+  Import/Design/Graph.cpp
+  Import/Design/Importer.cpp
+  Import/Design/Symbols.cpp
+  Import/Design/UserBlocks.cpp
   Import/Diagram/Diagram.cpp
   Import/Diagram/Importer.cpp
   Import/Diagram/Inputs.cpp
@@ -68,9 +87,23 @@ tcad_library(TCADImport MLIR
   Import/Diagram/Project.cpp
   Import/Import.cpp
   Import/ModelBuilder.cpp
-  LINK TCADIR TCADOptions MLIRParser)
+  Import/Onnx/Control.cpp
+  Import/Onnx/Elementwise.cpp
+  Import/Onnx/GraphLowering.cpp
+  Import/Onnx/Indexing.cpp
+  Import/Onnx/Lowering.cpp
+  Import/Onnx/Network.cpp
+  Import/Onnx/Proto.cpp
+  Import/Onnx/Roles.cpp
+  Import/Onnx/Shapes.cpp
+  Import/Onnx/Signal.cpp
+  LINK TCADIR TCADMasks TCADOptions MLIRParser)
+target_include_directories(TCADImport SYSTEM PRIVATE ${PROTOZERO_INCLUDE_DIR})
+set_source_files_properties(Import/Onnx/Proto.cpp PROPERTIES
+  COMPILE_OPTIONS "-fexceptions;-frtti" SKIP_PRECOMPILE_HEADERS ON)
 
 tcad_library(TCADAnalysis MLIR
+  Analysis/Backward.cpp
   Analysis/Budget.cpp
   Analysis/Compute.cpp
   Analysis/CostAnalysis.cpp
@@ -81,8 +114,15 @@ tcad_library(TCADAnalysis MLIR
   Analysis/NodeRows.cpp
   Analysis/OperatingPoint.cpp
   Analysis/Parameters.cpp
+  Analysis/PerToken.cpp
+  Analysis/Recording.cpp
+  Analysis/Rules.cpp
+  Analysis/Serving.cpp
   Analysis/Tracer.cpp
-  LINK TCADIR TCADOptions)
+  Analysis/Training.cpp
+  Analysis/TrainingCost.cpp
+  Analysis/Weights.cpp
+  LINK TCADHardware TCADIR TCADMasks)
 
 tcad_library(TCADReport MLIR
   Report/Csv.cpp
@@ -100,3 +140,14 @@ tcad_library(TCADTransforms MLIR
   Transforms/ExpandRepeats.cpp
   Transforms/Passes.cpp
   LINK TCADImport TCADReport MLIRPass)
+
+tcad_library(TCADService MLIR
+  Service/Analyze.cpp
+  Service/Diff.cpp
+  Service/Explain.cpp
+  Service/Import.cpp
+  Service/List.cpp
+  Service/Queries.cpp
+  Service/Show.cpp
+  Service/Workspace.cpp
+  LINK TCADImport TCADReport)

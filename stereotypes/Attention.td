@@ -4,33 +4,81 @@ def Attention : Stereotype<"attention", "attention"> {
   let summary = "Scaled dot-product attention";
   let description = [{
     Operands are `[batch, heads, length, width]`. Keys and values may have fewer heads than the
-    queries, another length, and values another width. The MACs are those of the full products,
-    whatever is masked. Without a fused kernel, the scores and their softmax exist together.
+    queries, another length, and values another width. Further inputs are masks and tables of
+    biases. The MACs are those of the full products, whatever is masked. Without a fused kernel,
+    the scores and their softmax exist together.
   }];
   let params = [
     Param<"causal", "bool", "false">,
+    Param<"window", "count", "0", "How far back a query sees; 0 for no limit.">,
+    Param<"cross", "bool", "false", "Keys and values come from another sequence.">,
+    Param<"cache", "bool", "true", "Whether generation keeps its keys and values.">,
+    Param<"shared_values", "bool", "false", "Another layer caches the same values.">,
+    Param<"sinks", "bool", "false", "Each head has a learned logit that no value goes with.">,
+    Param<"mask", "text", "''", "A mask expression in q, kv, h and b.">,
+    Param<"score_cost", "count", "0", "Operations on each score: biases and caps.">,
+    Param<"fused", "bool", "true", "False if no fused kernel can run it.">,
+    Param<"wide_softmax", "bool", "false", "Spelled out, its softmax runs in fp32.">,
     Param<"dropout", "number", "0", "The share of attention weights dropped in training.">,
   ];
-  let inputs = [Input<"q">, Input<"k">, Input<"v">];
-  let lets = [Let<"scores", "[*q[:3], k[2]]">];
+  let inputs = [Input<"q">, Input<"k">, Input<"v">, Inputs<"tables">];
+  let lets = [
+    Let<"scores", "[*q[:3], k[2]]">,
+    Let<"width", "q[3] + v[3]">,
+    Let<"reach", "min(window, k[2]) if window and not cross else k[2]">,
+    Let<"keys", "reach - reach^2 / (2 * k[2]) if causal and not cross else reach">,
+    Let<"caches", "cache and (causal or cross or mask != '')">,
+    Let<"entry", "k[1] * (k[3] + (0 if shared_values else v[3])) if caches else 0">,
+  ];
   let require = [
     Require<"all([rank(t) == 4 for t in [q, k, v]])",
             "q, k and v must be [batch, heads, length, width], but are {q}, {k} and {v}">,
     Require<"q[0] == k[0] and q[3] == k[3]", "q is {q} and k is {k}: batch and width must agree">,
     Require<"k[:3] == v[:3]", "k is {k} and v is {v}: only their widths may differ">,
-    Require<"q[1] % k[1] == 0", "{q[1]} query heads are not a multiple of {k[1]} key heads">,
   ];
+  let weights = [Weight<"sinks", "[q[1]]", "sinks">];
   let results = [Result<"y", "[*q[:3], v[3]]">];
-  let macs = "prod(scores) * (q[3] + v[3])";
-  let flops = "6 * prod(scores)";
-  let axisOrder = "range(4) if flash else none";
-  let scratch = "[] if flash else [tensor(scores, dtype(q)), tensor(scores, dtype(q))]";
+  let macs = "prod(scores) * width";
+  let flops = "(6 + score_cost) * prod(scores)";
+  let axisOrder = "range(4) if flash and fused else none";
+  let scratch = "[] if flash and fused else [tensor(scores, dtype(q)), tensor(scores, dtype(q))]";
+  let saves = [{
+    [q, k, v, y, tensor(q[:3], 'fp32')] if flash and fused else
+    [q, k, v] if selective else
+    [q, *([tensor([*q[:2], *t[2:]], dtype(t)) for t in [k, v]] if eager and q[1] != k[1] else [k, v]),
+     tensor(scores, 'fp32' if eager and wide_softmax else dtype(q)),
+     tensor(scores, 'bool') if dropout > 0 else none,
+     tensor(scores, dtype(q)) if dropout > 0 or (eager and wide_softmax and dtype(q) != 'fp32') else none]
+  }];
+  let backwardMacs = [{
+    prod(scores) * (q[3] * (grad(q) + grad(k)) + v[3] * (grad(v) + (grad(q) or grad(k))))
+  }];
+  let backwardScratch = [{
+    [] if flash and fused else [tensor(scores, dtype(q)) for part in range(3 if selective else 2)]
+  }];
+  let autocast = "'half'";
+  let tokens = "q[0] * q[2]";
+  let attentionFlops = "2 * prod(q[:3]) * keys * width";
+  let minorFlops = "prod(q[:3]) * (score_cost * keys + (v[3] if sinks else 0))";
+  let stepFlops = "2 * q[1] * reach * width";
+  let maskedBy = "none if cross else {mask: mask, causal: causal, window: window, heads: q[1], length: q[2]}";
+  let cachePerToken = "0 if cross or window else entry";
+  let cachePerSequence = "entry * (k[2] if cross else window)";
+  let cacheHeld = "entry * reach";
 }
 
-def AttentionScores : Stereotype<"attention_scores", "attention"> {
+class AttentionProduct<string mnemonic> : Stereotype<mnemonic, "attention"> {
+  let autocast = "'half'";
+  let tokens = "y[0] * y[-2]";
+}
+
+def AttentionScores : AttentionProduct<"attention_scores"> {
   let summary = "Queries times transposed keys, scaled";
   let description = "A causal mask is a temporary of the result's size, and saves no MACs.";
-  let params = [Param<"causal", "bool", "false">];
+  let params = [
+    Param<"causal", "bool", "false">,
+    Param<"cache", "bool", "false", "Whether generation keeps the keys.">,
+  ];
   let inputs = [Input<"q">, Input<"k">];
   let require = [
     Require<"rank(q) >= 3 and rank(q) == rank(k)",
@@ -41,4 +89,84 @@ def AttentionScores : Stereotype<"attention_scores", "attention"> {
   let macs = "numel(y) * q[-1]";
   let flops = "(2 if causal else 1) * numel(y)";
   let scratch = "[tensor(y, dtype(y))] if causal else []";
+  let saves = "[q if grad(k) else none, k if grad(q) else none]";
+  let backwardMacs = "numel(y) * q[-1] * (grad(q) + grad(k))";
+  let attentionFlops = "2 * numel(y) * q[-1]";
+  let minorFlops = "0";
+  let cachePerToken = "prod(k[1:-2]) * k[-1] if cache else 0";
+}
+
+def AttentionSoftmax : Stereotype<"attention_softmax", "attention"> {
+  let summary = "The softmax of `[batch, heads, queries, keys]` scores";
+  let params = [Param<"causal", "bool", "true">];
+  let require = [Require<"rank(x) == 4", "the scores {x} must be [batch, heads, queries, keys]">];
+  let flops = "5 * numel(x)";
+  let saves = "[y]";
+  let autocast = "'float'";
+  let tokens = "x[0] * x[2]";
+}
+
+def HeadMix : AttentionProduct<"head_mix"> {
+  let summary = "Mixes scores across heads, as in talking-heads attention";
+  let params = [Param<"heads", "size">];
+  let require = [Require<"rank(x) == 4 and x[1] == heads", "the scores {x} must have {heads} heads">];
+  let weights = [Weight<"weight", "[heads, heads]">];
+  let macs = "numel(x) * heads";
+  let saves = "[x if grad(weight) else none]";
+  let backwardMacs = "numel(x) * heads * (grad(x) + grad(weight))";
+  let attentionFlops = "2 * numel(x) * heads";
+}
+
+def AttentionValues : AttentionProduct<"attention_values"> {
+  let summary = "Attention weights times values, which may have fewer heads";
+  let params = [Param<"cache", "bool", "false", "Whether generation keeps the values.">];
+  let inputs = [Input<"p">, Input<"v">];
+  let require = [
+    Require<"rank(p) == 4 and rank(v) == 4 and p[0] == v[0] and p[3] == v[2]",
+            "cannot weigh the values {v} by {p}">,
+  ];
+  let results = [Result<"y", "[*p[:3], v[3]]">];
+  let macs = "numel(p) * v[3]";
+  let saves = "[p if grad(v) else none, v if grad(p) else none]";
+  let backwardMacs = "numel(p) * v[3] * (grad(p) + grad(v))";
+  let attentionFlops = "2 * numel(p) * v[3]";
+  let cachePerToken = "v[1] * v[3] if cache else 0";
+}
+
+def DiffCombine : Stereotype<"diff_combine", "attention"> {
+  let summary = "One attention's result less a learned multiple of another's";
+  let params = [Param<"head_dim", "size">];
+  let inputs = [Input<"a">, Input<"b">];
+  let require = [Require<"rank(a) == 4 and a == b", "{a} and {b} must be one shape of 4 dimensions">];
+  let weights = [Weight<"lambdas", "[4, head_dim]">];
+  let results = [Result<"y", "a">];
+  let flops = "2 * numel(y)";
+  let axisOrder = "range(4)";
+  let saves = "[b]";
+  let tokens = "a[0] * a[2]";
+}
+
+def Rope : Stereotype<"rope", "position"> {
+  let summary = "Rotates pairs of features by their position";
+  let description = "The table of sines and cosines is small, and is not counted.";
+  let params = [
+    Param<"rotated", "count", "none", "How many of the features turn; all by default.">,
+    Param<"theta", "number", "10000">,
+    Param<"positions", "bool", "false", "Whether positions are an input.">,
+  ];
+  let inputs = [Input<"x">, Input<"pos", "positions">];
+  let require = [Require<"rank(x) == 4", "the input {x} must be [batch, heads, length, width]">];
+  let flops = "6 * prod(x[:3]) * (x[3] if rotated == none else rotated)";
+  let axisOrder = "range(4)";
+  let autocast = "'float'";
+  let tokens = "x[0] * x[2]";
+}
+
+def LatentCache : Stereotype<"latent_cache", "attention"> {
+  let summary = "Marks the compressed keys and values that generation keeps";
+  let params = [Param<"decompressed", "count", "0", "The width if they are kept expanded.">];
+  let views = "x";
+  let axisOrder = "range(rank(x))";
+  let cachePerToken = "x[-1]";
+  let cacheDecompressed = "decompressed or x[-1]";
 }

@@ -28,6 +28,7 @@ defvar WindowFits = Require<
 defvar ConvParams = [Param<"in_channels", "size">, Param<"out_channels", "size">] # WindowParams # [
   Param<"groups", "size", "1">,
   Param<"bias", "bool", "true">,
+  Param<"to", "dtype", "none", "The result's type, if the operands are quantised.">,
 ];
 
 defvar ConvRequirements = [
@@ -40,8 +41,13 @@ defvar ConvRequirements = [
 
 class Convolution<string mnemonic> : Stereotype<mnemonic, "linear"> {
   let params = ConvParams;
-  let results = [Result<"y", "[x[0], out_channels, *out]">];
+  let results = [Result<"y", "[x[0], out_channels, *out]", "to">];
   let flops = "numel(y) if bias else 0";
+  let saves = "[x]";
+  let autocast = "'half'";
+  let tensorParallel = "'flips'";
+  let tokens = "x[0]";
+  let minorFlops = "0";
 }
 
 def Conv : Convolution<"conv"> {
@@ -54,6 +60,7 @@ def Conv : Convolution<"conv"> {
     Weight<"bias", "[out_channels]", "bias">,
   ];
   let macs = "numel(y) * in_channels / groups * prod(kernel)";
+  let backwardMacs = "numel(y) * in_channels / groups * prod(kernel) * (grad(x) + grad(weight))";
 }
 
 def ConvTranspose : Convolution<"conv_transpose"> {
@@ -65,10 +72,13 @@ def ConvTranspose : Convolution<"conv_transpose"> {
   ];
   let require = ConvRequirements # [
     Require<"all([size >= 1 for size in out])", "the padding {pads} leaves an output of {out}">,
+    Require<"min(max(steps, per_axis(dilation, n)) - per_axis(output_padding, n)) >= 1",
+            "output_padding {output_padding} must be less than the stride {stride} or the dilation {dilation}">,
   ];
   let weights = [
     Weight<"weight", "[in_channels, out_channels / groups, *kernel]">,
     Weight<"bias", "[out_channels]", "bias">,
   ];
   let macs = "numel(x) * out_channels / groups * prod(kernel)";
+  let backwardMacs = "numel(x) * out_channels / groups * prod(kernel) * (grad(x) + grad(weight))";
 }

@@ -9,8 +9,10 @@ def Activation : Stereotype<"activation", "elementwise"> {
     Choice<"kind", ["relu", "relu2", "leaky_relu", "hard_sigmoid", "hard_swish", "elu", "sigmoid",
                     "silu", "softplus", "tanh", "quick_gelu", "gelu", "gelu_tanh", "mish"]>,
     Param<"inplace", "bool", "false">,
+    Param<"spelled_out", "bool", "false", "The module writes it as several operations.">,
   ];
   let lets = [
+    Let<"parts", "({gelu: 3, gelu_tanh: 3, quick_gelu: 1} [kind] or 0) if spelled_out else 0">,
     Let<"cost", [{ {relu: 1, relu2: 2, leaky_relu: 2, hard_sigmoid: 3, hard_swish: 4, elu: 4,
                     sigmoid: 4, silu: 5, softplus: 5, tanh: 6, quick_gelu: 6, gelu: 8,
                     gelu_tanh: 8, mish: 12} [kind] }]>,
@@ -18,6 +20,11 @@ def Activation : Stereotype<"activation", "elementwise"> {
   let flops = "cost * numel(x)";
   let overwrites = "x if inplace else none";
   let axisOrder = SameAxes;
+  let saves = [{
+    [y] if kind in ['relu', 'sigmoid', 'tanh'] else
+    [tensor(x, dtype(x)) if inplace or kind == 'relu2' else x,
+     *[tensor(x, dtype(x)) for part in range(parts if eager else 0)]]
+  }];
 }
 
 def Softmax : Stereotype<"softmax", "elementwise"> {
@@ -27,6 +34,8 @@ def Softmax : Stereotype<"softmax", "elementwise"> {
     Require<"-max(rank(x), 1) <= dim and dim < max(rank(x), 1)", "the input {x} has no axis {dim}">,
   ];
   let flops = "5 * numel(x)";
+  let saves = "[y]";
+  let autocast = "'float'";
 }
 
 def Dropout : Stereotype<"dropout", "elementwise"> {
@@ -36,6 +45,7 @@ def Dropout : Stereotype<"dropout", "elementwise"> {
   let views = "none if training and p > 0 else x";
   let overwrites = "x if inplace else none";
   let axisOrder = SameAxes;
+  let saves = "[tensor(x, 'bool')] if p > 0 else []";
 }
 
 def Scale : Stereotype<"scale", "elementwise"> {
@@ -63,4 +73,13 @@ def Reparameterize : Stereotype<"reparameterize", "elementwise"> {
   let require = [HoldsMeanAndVariance];
   let results = [Result<"y", "[*x[:-1], x[-1] / 2]">];
   let flops = "8 * numel(y)";
+  let saves = "[tensor(y, dtype(y)), tensor(y, dtype(y))]";
+}
+
+def SoftCap : Stereotype<"soft_cap", "elementwise"> {
+  let summary = "Bounds values smoothly: `cap * tanh(x / cap)`";
+  let params = [Param<"cap", "number">];
+  let flops = "8 * numel(x)";
+  let axisOrder = SameAxes;
+  let saves = "[tensor(x, dtype(x))]";
 }

@@ -9,6 +9,7 @@ def Embedding : Stereotype<"embedding", "embedding"> {
   ];
   let weights = [Weight<"weight", "[num_embeddings, embedding_dim]">];
   let results = [Result<"y", "[*ids, embedding_dim]", "dtype(weight)">];
+  let saves = "[ids]";
 }
 
 defvar IsSequenceOfDim = [
@@ -26,12 +27,36 @@ def PositionalEncoding : Stereotype<"positional_encoding", "position"> {
   ];
   let weights = [Buffer<"table", "[max_length, dim]", "", "'fp32'">];
   let flops = "numel(y)";
+  let passesGradient = "true";
 }
 
-def ExtraToken : Stereotype<"extra_token", "embedding"> {
+def ExtraToken : Stereotype<"extra_token", "tokens"> {
   let summary = "Lengthens each sequence by one learned or zero position";
   let params = [Param<"dim", "size">, Param<"learned", "bool", "true">];
   let require = IsSequenceOfDim;
   let weights = [Weight<"weight", "[dim]", "learned">];
   let results = [Result<"y", "[*x[:-2], x[-2] + 1, x[-1]]">];
+}
+
+def PositionEmbedding : Stereotype<"position_embedding", "embedding"> {
+  let summary = "Adds a learned vector for each position";
+  let params = [
+    Param<"dim", "size">,
+    Param<"max_length", "size">,
+    Param<"positions", "bool", "false", "Whether positions are an input.">,
+  ];
+  let inputs = [Input<"x">, Input<"pos", "positions">];
+  let require = IsSequenceOfDim;
+  let weights = [Weight<"weight", "[max_length, dim]">];
+  let flops = "numel(y)";
+  let passesGradient = "true";
+}
+
+def Parameter : Stereotype<"parameter", "tokens"> {
+  let summary = "A learned tensor that is used as it is, or broadcast: tokens, a table of biases";
+  let params = [Param<"size", "sizes">, Param<"to", "counts", "none", "The shape that it is seen as.">];
+  let inputs = [];
+  let weights = [Weight<"weight", "as_list(size)">];
+  let results = [Result<"y", "weight if to == none else to">];
+  let views = "weight";
 }

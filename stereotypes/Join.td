@@ -14,10 +14,23 @@ class Arithmetic<string mnemonic> : Stereotype<mnemonic, "elementwise"> {
 
 def Add : Arithmetic<"add"> {
   let summary = "The elementwise sum";
+  let passesGradient = "true";
 }
 
 def Mul : Arithmetic<"mul"> {
   let summary = "The elementwise product";
+  let saves = "[t for t in xs if sum([grad(u) for u in xs]) > grad(t)]";
+}
+
+def Mix : Stereotype<"mix", "elementwise"> {
+  let summary = "The sum of two tensors, each times a learned number";
+  let inputs = [Input<"a">, Input<"b">];
+  let require = [Require<"a == b", "the operands differ in shape: {a} and {b}">];
+  let weights = [Weight<"weight", "[2]">];
+  let results = [Result<"y", "a">];
+  let flops = "3 * numel(y)";
+  let axisOrder = "range(rank(a))";
+  let saves = "[a, b] if grad(weight) else []";
 }
 
 def Concat : Stereotype<"concat", "shape"> {
@@ -60,4 +73,7 @@ def MatMulCopies : Stereotype<"matmul_copies", "linear"> {
   let results = [Result<"y", "x[1:]">];
   let macs = "(x[0] - 1) * numel(y) * x[-1]";
   let scratch = "[tensor(y, dtype(y))] if x[0] > 2 else []";
+  let saves = "[x, tensor([max(x[0] - 2, 0), *y], dtype(y))]";
+  let backwardMacs = "2 * (x[0] - 1) * numel(y) * x[-1]";
+  let autocast = "'half'";
 }

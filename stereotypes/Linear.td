@@ -19,11 +19,17 @@ def Linear : Stereotype<"linear", "linear"> {
   let results = [Result<"y", "[*x[:-1], out_features]">];
   let macs = "numel(y) * in_features";
   let flops = "numel(y) if bias else 0";
+  let saves = "[x if grad(weight) else none]";
+  let backwardMacs = "numel(y) * in_features * (grad(x) + grad(weight))";
+  let autocast = "'half'";
+  let tensorParallel = "'flips'";
+  let minorFlops = "0";
 }
 
 def MatMul : Stereotype<"matmul", "linear"> {
   let summary = "The product of two matrices, or of batches of them";
   let description = "As `torch.matmul`: leading axes broadcast, and a vector loses its axis.";
+  let params = [Param<"to", "dtype", "none", "The result's type, if the operands are quantised.">];
   let inputs = [Input<"a">, Input<"b">];
   let lets = [
     Let<"inner", "b[-2] if rank(b) > 1 else b[0]">,
@@ -33,8 +39,12 @@ def MatMul : Stereotype<"matmul", "linear"> {
     Require<"rank(a) >= 1 and rank(b) >= 1", "cannot multiply {a} by {b}: one is a scalar">,
     Require<"a[-1] == inner", "cannot multiply {a} by {b}: the inner sizes are {a[-1]} and {inner}">,
   ];
-  let results = [Result<"y", "[*broadcast(a[:-2], b[:-2]), *a[-2:-1], *columns]">];
+  let results = [Result<"y", "[*broadcast(a[:-2], b[:-2]), *a[-2:-1], *columns]", "to">];
   let macs = "numel(y) * a[-1]";
+  let saves = "[a if grad(b) else none, b if grad(a) else none]";
+  let backwardMacs = "numel(y) * a[-1] * (grad(a) + grad(b))";
+  let autocast = "'half'";
+  let tensorParallel = "'flips' if rank(b) == 2 else none";
 }
 
 def MatMulChain : Stereotype<"matmul_chain", "linear"> {
@@ -52,6 +62,9 @@ def MatMulChain : Stereotype<"matmul_chain", "linear"> {
   ];
   let results = [Result<"y", "[rows[0], columns[-1]]">];
   let macs = "chain_macs([rows[0], *columns])";
+  let saves = "xs";
+  let backwardMacs = "2 * chain_macs([rows[0], *columns])";
+  let autocast = "'half'";
 }
 
 def Einsum : Stereotype<"einsum", "linear"> {
@@ -68,4 +81,7 @@ def Einsum : Stereotype<"einsum", "linear"> {
   let flops = "work[1]";
   let views = "xs[0] if len(xs) == 1 and work[1] == 0 else none";
   let axisOrder = "einsum_axes(equation, xs[0]) if len(xs) == 1 and work[1] == 0 else none";
+  let saves = "[t for t in xs if sum([grad(u) for u in xs]) > grad(t)]";
+  let backwardMacs = "work[0] * min(sum([grad(t) for t in xs]), 2) if len(xs) > 1 else 0";
+  let autocast = "'half' if len(xs) > 1 else none";
 }

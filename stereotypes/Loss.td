@@ -8,11 +8,14 @@ class Loss<string mnemonic, string unreduced> : Stereotype<mnemonic, "loss"> {
     Require<"rank(x) >= 1", "the input is a scalar, but a loss needs a batch">,
   ];
   let results = [Result<"y", unreduced # " if reduction == 'none' else []">];
+  let autocast = "'float'";
 }
 
 def CrossEntropy : Loss<"cross_entropy", "[*x[:1], *x[2:]]"> {
   let summary = "Cross-entropy of logits against class indices";
   let flops = "5 * numel(x)";
+  let saves = "[tensor(x, 'fp32')]";
+  let backwardScratch = "[tensor(x, 'fp32')]";
 }
 
 def BinaryCrossEntropy : Loss<"binary_cross_entropy", "x"> {
@@ -22,15 +25,18 @@ def BinaryCrossEntropy : Loss<"binary_cross_entropy", "x"> {
     Param<"logits", "bool", "false">,
   ];
   let flops = "(16 if logits else 12) * numel(x)";
+  let saves = "[x, tensor(x, dtype(x))]";
 }
 
 def MeanSquaredError : Loss<"mean_squared_error", "x"> {
   let summary = "The squared difference from a target";
   let flops = "3 * numel(x)";
+  let saves = "[x, tensor(x, dtype(x))]";
 }
 
 def GaussianKL : Loss<"gaussian_kl", "x[:1]"> {
   let summary = "The divergence of a Gaussian from the standard one";
   let require = [HoldsMeanAndVariance];
   let flops = "9 * numel(x) / 2";
+  let saves = "[x, tensor([numel(x) / 2], dtype(x))]";
 }

@@ -26,6 +26,7 @@ def BatchNorm : Stereotype<"batch_norm", "norm"> {
     Buffer<"num_batches_tracked", "[]", "running_stats and counter", "'int64'">,
   ];
   let flops = "(2 if running_stats else 6) * numel(x)";
+  let saves = "[x, tensor([2, channels], 'fp32')]";
 }
 
 def GroupNorm : Stereotype<"group_norm", "norm"> {
@@ -41,6 +42,8 @@ def GroupNorm : Stereotype<"group_norm", "norm"> {
   ];
   let weights = ChannelAffine;
   let flops = "6 * numel(x)";
+  let saves = "[x, tensor([2, x[0], groups], 'fp32')]";
+  let autocast = "'float'";
 }
 
 class TrailingNorm<string mnemonic> : Stereotype<mnemonic, "norm"> {
@@ -48,6 +51,8 @@ class TrailingNorm<string mnemonic> : Stereotype<mnemonic, "norm"> {
   let require = [
     Require<"x[-len(axes):] == axes", "the input is {x}, but the layer expects it to end in {axes}">,
   ];
+  let autocast = "'float'";
+  let tensorParallel = "'gathers' if rank(x) <= 3 else none";
 }
 
 def LayerNorm : TrailingNorm<"layer_norm"> {
@@ -59,11 +64,19 @@ def LayerNorm : TrailingNorm<"layer_norm"> {
   ];
   let weights = [Weight<"weight", "axes", "affine">, Weight<"bias", "axes", "affine and bias">];
   let flops = "6 * numel(x)";
+  let saves = "[x, tensor([2, *x[:-len(axes)]], 'fp32')]";
 }
 
 def RMSNorm : TrailingNorm<"rms_norm"> {
   let summary = "Divides the trailing axes by their root mean square";
+  let description = "Spelled out in PyTorch, it works on an fp32 copy and keeps the normalised values.";
   let params = [Param<"normalized_shape", "sizes">, Param<"affine", "bool", "true">];
   let weights = [Weight<"weight", "axes", "affine">];
   let flops = "4 * numel(x)";
+  let axisOrder = "range(rank(x))";
+  let saves = [{
+    [(tensor(x, 'fp32') if eager and dtype(x) != 'fp32' else x) if grad(x) or not eager else none,
+     tensor(x[:-len(axes)], 'fp32') if grad(x) or not eager else none,
+     tensor(x, dtype(x)) if eager and grad(weight) else none]
+  }];
 }

@@ -7,19 +7,23 @@ class Pool<string mnemonic> : Stereotype<mnemonic, "pooling"> {
   let params = WindowParams # [Param<"ceil_mode", "bool", "false">];
   let lets = WindowLets # [
     Let<"room", "x[2:] + pads - span">,
-    Let<"out", "min(ceildiv(room, steps) + 1, ceildiv(x[2:] + before, steps)) if ceil_mode else room // steps + 1">,
+    Let<"slack", "min(steps - 1, span - 1 - (pads - before)) if ceil_mode else 0">,
+    Let<"out", "(room + slack) // steps + 1">,
   ];
   let require = [HasSpatialAxes, WindowFits];
   let results = [Result<"y", "[*x[:2], *out]">];
   let flops = "numel(y) * prod(kernel)";
+  let tokens = "x[0]";
 }
 
 def MaxPool : Pool<"max_pool"> {
   let summary = "The greatest value in each window";
+  let saves = "[x, tensor(y, 'int64')]";
 }
 
 def AvgPool : Pool<"avg_pool"> {
   let summary = "The mean of each window";
+  let saves = "[x]";
 }
 
 def AdaptivePool : Stereotype<"adaptive_pool", "pooling"> {
@@ -32,6 +36,8 @@ def AdaptivePool : Stereotype<"adaptive_pool", "pooling"> {
   let require = [HasSpatialAxes];
   let results = [Result<"y", "[*x[:2], *out]">];
   let flops = "max(numel(x), numel(y))";
+  let saves = "[x, tensor(y, 'int64')] if kind == 'max' else [] if prod(out) == 1 else [x]";
+  let tokens = "x[0]";
 }
 
 def Reduce : Stereotype<"reduce", "pooling"> {
@@ -46,6 +52,7 @@ def Reduce : Stereotype<"reduce", "pooling"> {
     Result<"y", "[1 if a in gone else x[a] for a in range(rank(x)) if keep or not a in gone]">,
   ];
   let flops = "numel(x) if kind == 'mean' else max(numel(x) - numel(y), 0)";
+  let saves = "[] if kind in ['sum', 'mean'] else [x, y]";
 }
 
 def Resize : Stereotype<"resize", "pooling"> {

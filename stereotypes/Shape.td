@@ -68,3 +68,35 @@ def Transpose : Stereotype<"transpose", "shape"> {
   let views = "x";
   let axisOrder = "axes";
 }
+
+def Split : Stereotype<"split", "shape"> {
+  let summary = "Cuts one axis into parts, each a view";
+  let params = [Param<"sizes", "counts">, Param<"dim", "int", "-1">];
+  let require = [
+    Require<"sum(as_list(sizes)) == x[dim]",
+            "axis {dim} of {x} has size {x[dim]}, but the sizes {sizes} add up to {sum(as_list(sizes))}">,
+  ];
+  let results = [Results<"ys", "[splice(x, dim, size) for size in as_list(sizes)]">];
+  let views = "x";
+  let axisOrder = SameAxes;
+}
+
+def Slice : Stereotype<"slice", "shape"> {
+  let summary = "A view of part of a tensor";
+  let params = [Param<"to", "counts", "", "The shape of the part. Axes of size 1 may be left out.">];
+  let results = [Result<"y", "to">];
+  let views = "x";
+  let axisOrder = "range(rank(x)) if len(to) == rank(x) else none";
+}
+
+def Expand : Stereotype<"expand", "shape"> {
+  let summary = "A view that repeats a tensor along new axes, or along axes of size 1";
+  let params = [Param<"to", "counts">];
+  let results = [Result<"y", "broadcast(x, to)">];
+  let views = "x";
+}
+
+def Shift : Stereotype<"shift", "shape"> {
+  let summary = "Copies each position of `[..., length, width]` from a later one";
+  let params = [Param<"by", "int", "1">];
+}

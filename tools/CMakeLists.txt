@@ -7,3 +7,5 @@ tcad_tool(tcad-tblgen
 
 tcad_tool(tcad-opt MLIR tcad-opt/Main.cpp
   LINK TCADTransforms MLIROptLib MLIRTransforms LLVMRemarks)
+
+tcad_tool(tcad MLIR tcad/CommandLine.cpp tcad/Main.cpp LINK TCADService)

@@ -4,19 +4,27 @@
 #include "tcad/Support/Units.h"
 
 namespace tcad {
+namespace {
 
-Value largestThatFits(const Expr &bytes, StringRef symbol, Bindings values,
+/// The greatest value of `symbol` at which `bytes` is within `budget`: 0 if there is none, and
+/// `none` if there is no limit or it cannot be known. `bytes` must not fall as the symbol grows.
+Value largestThatFits(const Amount &bytes, const std::string &symbol, Bindings values,
                       const Rational &budget) {
-  values.erase(symbol.str());
-  Expr curve = bytes.substitute(values);
+  values.erase(symbol);
+  Expr curve = bytes.known.substitute(values);
   auto fits = [&](const Rational &size) {
-    std::optional<Rational> needed = curve.evaluate({{symbol.str(), size}});
+    std::optional<Rational> needed = curve.evaluate({{symbol, size}});
     return needed && *needed <= budget;
   };
-  if (symbol.empty() || !curve.evaluate({{symbol.str(), 1}}))
+  if (symbol.empty() || !curve.evaluate({{symbol, 1}}))
     return {};
-  Rational fitting = 0;
-  Rational tooLarge = 1;
+  if (!fits(1))
+    return 0;
+  // A lower bound can rule a size out, but never in.
+  if (!bytes.complete)
+    return {};
+  Rational fitting = 1;
+  Rational tooLarge = 2;
   for (; fits(tooLarge); tooLarge *= 2) {
     fitting = tooLarge;
     // Past one unit for each bit of the budget, the size must have stopped growing.
@@ -30,31 +38,52 @@ Value largestThatFits(const Expr &bytes, StringRef symbol, Bindings values,
   return fitting;
 }
 
+/// Adds `budget.<mode>.*`. `byBatch` is `needed` with everything that follows the batch doing so.
+void addVerdict(CostAnalysis &analysis, const std::string &mode, const Amount &needed,
+                const Amount &byBatch, const Rational &budget) {
+  const OperatingPoint &point = analysis.point;
+  Figures &figures = analysis.figures;
+  std::string prefix = "budget." + mode + ".";
+  std::optional<Rational> bytes = needed.known.evaluate(point.values);
+  bool exceeds = bytes && *bytes > budget;
+  bool isDecided = exceeds || (bytes && needed.complete);
+  figures.set(prefix + "fits", isDecided ? Value(!exceeds) : Value());
+  figures.set(prefix + "excessBytes",
+              isDecided ? Value(std::max(*bytes - budget, Rational())) : Value(), Trust::Modelled);
+  figures.set(prefix + "largestBatch", largestThatFits(byBatch, point.batch, point.values, budget),
+              Trust::Modelled);
+  if (!point.sequence.empty())
+    figures.set(prefix + "longestContext",
+                largestThatFits(needed, point.sequence, point.values, budget), Trust::Modelled);
+}
+
+} // namespace
+
 void addBudget(CostAnalysis &analysis) {
   if (!analysis.options.budget)
     return;
   const Rational &budget = *analysis.options.budget;
   const OperatingPoint &point = analysis.point;
   Figures &figures = analysis.figures;
-  Amount needed = figures.amount("memory.infer.total");
-  std::optional<Rational> bytes = needed.known.evaluate(point.values);
-  bool exceeds = bytes && *bytes > budget;
-  Value batch = largestThatFits(needed.known, point.batch, point.values, budget);
-  // A lower bound can rule a batch out, but never in.
-  if (!needed.complete && batch != Value(0))
-    batch = {};
   figures.set("budget.bytes", budget);
-  figures.set("budget.infer.fits",
-              exceeds || (bytes && needed.complete) ? Value(!exceeds) : Value());
-  figures.set("budget.infer.largestBatch", batch, Trust::Modelled);
-  if (!exceeds)
+  Amount serving = figures.amount("memory.infer.perGpu.total");
+  Amount byBatch = serving;
+  if (analysis.options.concurrency && !point.batch.empty())
+    byBatch += figures.amount("memory.infer.perGpu.kv") *
+               (Expr::symbol(point.batch) / *analysis.options.concurrency - 1);
+  addVerdict(analysis, "infer", serving, byBatch, budget);
+  Amount training = figures.amount("memory.train.perGpu.total");
+  addVerdict(analysis, "train", training, training, budget);
+  if (figures["budget.infer.fits"] != Value(false))
     return;
+  double excess = figures.number("budget.infer.excessBytes");
+  const Value &batch = figures["budget.infer.largestBatch"];
   analysis.findings.push_back(
       {"budget", Severity::Warning, "",
        concatv(
            "the model does not fit: inference needs {0}{1}, which is {2} over the budget of {3}",
-           needed.complete ? "" : "at least ", formatBytes(bytes->toDouble()),
-           formatBytes((*bytes - budget).toDouble()), formatBytes(budget.toDouble())),
+           serving.complete ? "" : "at least ", formatBytes(budget.toDouble() + excess),
+           formatBytes(excess), formatBytes(budget.toDouble())),
        batch.isNone() ? ""
        : batch == Value(0)
            ? "no batch size fits"

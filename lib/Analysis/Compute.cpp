@@ -13,8 +13,8 @@ Compute countCompute(const ModelView &view) {
   result.perNode.resize(view.nodes().size());
   for (const ModelView::Op &layer : view.layers()) {
     OpCost cost = ModelView::costOf(layer.op);
-    Work work{Amount::of(cost.macs) * layer.executed,
-              Amount::of(cost.elementwiseFlops) * layer.executed};
+    Work work{Amount::of(cost.macs) * layer.copies.executed,
+              Amount::of(cost.elementwiseFlops) * layer.copies.executed};
     if (!work.macs.complete)
       result.unresolved.push_back(view.explain(layer.op, "macs"));
     if (!work.macs.complete || !work.elementwise.complete)

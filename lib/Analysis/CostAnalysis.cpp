@@ -5,23 +5,49 @@
 namespace tcad {
 namespace {
 
-void addCounts(CostAnalysis &analysis) {
-  Figures &figures = analysis.figures;
-  const ParameterCounts &counts = analysis.parameters.total();
-  figures.add("params.total", counts.total, Trust::Exact);
-  figures.add("params.trainable", counts.trainable, Trust::Exact);
-  figures.add("params.buffers", counts.buffers, Trust::Exact);
-  if (analysis.parameters.bytesByDtype.empty())
-    figures.set("params.bytesByDtype", Value::Map());
-  for (const auto &[dtype, bytes] : analysis.parameters.bytesByDtype)
-    figures.add("params.bytesByDtype." + nameOf(dtype).str(), {bytes, counts.bytes.complete},
-                Trust::Exact);
+DType findCommonestType(const Parameters &parameters, const OperatingPoint &point) {
+  std::map<DType, size_t> counts;
+  for (const StoredWeight &weight : parameters.weights)
+    if (isFloat(weight.dtype) && weight.role != WeightRole::Buffer)
+      ++counts[weight.dtype];
+  return counts.empty() ? point.recast(DType::F32)
+                        : llvm::max_element(counts, llvm::less_second())->first;
+}
+
+/// The operating point with every default filled in. Later sections add those that they choose.
+void addOptions(CostAnalysis &analysis) {
+  const Options &options = analysis.options;
+  const OperatingPoint &point = analysis.point;
+  auto valueOf = [&](const std::string &symbol) {
+    return symbol.empty() ? Value() : point.valueOf(Expr::symbol(symbol));
+  };
+  Value::Map device = analysis.hardware.json.entries();
+  llvm::erase_if(device, [](const auto &entry) { return entry.first == "sources"; });
+  Value::Map resolved{
+      {"B", valueOf(point.batch)},
+      {"T", valueOf(point.sequence.empty() && analysis.hasTokens() ? "T" : point.sequence)},
+      {"dtype", nameOf(analysis.modelType())},
+      {"inferenceDtype", nameOf(options.inferenceDtype.value_or(analysis.modelType()))},
+      {"kvDtype", nameOf(analysis.cacheType())},
+      {"hardware", device},
+      {"gpus", options.gpus ? Expr(*options.gpus) : options.parallel.devices()},
+      {"parallel", options.parallel.toValue()},
+      {"optimizer", nameOf(options.optimizer.value_or(Optimizer::AdamW))},
+      {"recompute", nameOf(options.recompute)},
+      {"flash", options.flash.value_or(true)},
+      {"kernels", options.eager ? "eager" : "fused"},
+      {"precision", options.autocast ? "autocast" : "mixed"}};
+  if (point.values.contains("S"))
+    resolved.emplace_back("S", valueOf("S"));
+  for (const auto &[key, value] : resolved)
+    analysis.figures.set("options." + key, value);
+}
+
+void addCompute(CostAnalysis &analysis) {
   const Work &work = analysis.compute.total();
-  figures.add("compute.macs", work.macs, Trust::Exact);
-  figures.add("compute.elementwiseFlops", work.elementwise, Trust::Exact);
-  figures.add("compute.flops", work.flops(), Trust::Exact);
-  figures.add("memory.weightsBytes", counts.bytes, Trust::Exact);
-  figures.add("memory.bufferBytes", counts.bufferBytes, Trust::Exact);
+  analysis.figures.add("compute.macs", work.macs, Trust::Exact);
+  analysis.figures.add("compute.elementwiseFlops", work.elementwise, Trust::Exact);
+  analysis.figures.add("compute.flops", work.flops(), Trust::Exact);
 }
 
 void addActivations(CostAnalysis &analysis) {
@@ -29,8 +55,10 @@ void addActivations(CostAnalysis &analysis) {
   mlir::Block &body = analysis.view.model()->getRegion(0).front();
   SmallVector<mlir::Value> inputs(body.getArguments());
   for (const ModelView::Op &layer : analysis.view.layers())
-    if (layer.op->getNumOperands() == 0 && layer.op->getBlock() == &body)
+    if (ModelView::isInput(layer.op))
       llvm::append_range(inputs, layer.op->getResults());
+  figures.add("memory.weightsBytes", analysis.parameters.total().bytes, Trust::Exact);
+  figures.add("memory.bufferBytes", analysis.parameters.total().bufferBytes, Trust::Exact);
   figures.add("memory.inputBytes", analysis.bytesOf(inputs), Trust::Exact);
   figures.add("memory.outputBytes", analysis.bytesOf(llvm::to_vector(body.back().getOperands())),
               Trust::Exact);
@@ -42,22 +70,7 @@ void addActivations(CostAnalysis &analysis) {
                                    : Value());
   figures.set("memory.peakTensors",
               isLocated ? describeLiveBuffers(analysis, analysis.inference, peak) : Value::List());
-  const ParameterCounts &counts = analysis.parameters.total();
-  figures.add("memory.infer.weights", counts.bytes, Trust::Exact);
-  figures.add("memory.infer.overhead", counts.bufferBytes + peak.bytes, Trust::Modelled);
-  figures.add("memory.infer.total", counts.bytes + counts.bufferBytes + peak.bytes,
-              Trust::Modelled);
-}
-
-void addTrainingState(CostAnalysis &analysis) {
-  Optimizer optimizer = analysis.options.optimizer.value_or(Optimizer::AdamW);
-  if (!analysis.options.optimizer)
-    analysis.assumptions.push_back({"optimizer", nameOf(optimizer), "the default"});
-  const ParameterCounts &counts = analysis.parameters.total();
-  analysis.figures.add("memory.train.weights", counts.bytes, Trust::Exact);
-  analysis.figures.add("memory.train.grads", counts.gradientBytes, Trust::Modelled);
-  analysis.figures.add("memory.train.optimizer", counts.optimizerBytes, Trust::Modelled);
-  analysis.figures.set("memory.optimizerLabel", nameOf(optimizer));
+  figures.set("memory.timeline.inference", describeTimeline(analysis, analysis.inference, peak));
 }
 
 } // namespace
@@ -81,11 +94,13 @@ Expected<mlir::Operation *> findModel(mlir::Operation *module, StringRef name) {
   return models[0];
 }
 
-CostAnalysis::CostAnalysis(Options given, ModelView model, OperatingPoint at)
+CostAnalysis::CostAnalysis(Options given, ModelView model, OperatingPoint at, Profile device)
     : options(std::move(given)), view(std::move(model)), point(std::move(at)),
-      parameters(countParameters(view, point, options)), compute(countCompute(view)),
-      inference(traceInference(view, point, options)), inferencePeak(findPeak(inference, point)),
-      liveBytes(liveBytesPerNode(view, inference, inferencePeak)), figures(point) {
+      hardware(std::move(device)), parameters(countParameters(view, point, options)),
+      compute(countCompute(view)), inference(traceInference(view, point, options)),
+      inferencePeak(findPeak(inference, point)),
+      liveBytes(liveBytesPerNode(view, inference, inferencePeak)), figures(point),
+      commonestType(findCommonestType(parameters, point)) {
   Notes notes = notesOf(view.model());
   facts = notes.facts;
   llvm::append_range(assumptions,
@@ -97,14 +112,17 @@ CostAnalysis::CostAnalysis(Options given, ModelView model, OperatingPoint at)
                                                     inference.unresolved));
 }
 
-Expected<std::unique_ptr<CostAnalysis>> CostAnalysis::run(mlir::Operation *model,
-                                                          const Options &options) {
+Expected<std::unique_ptr<CostAnalysis>>
+CostAnalysis::run(mlir::Operation *model, const Options &options, ArrayRef<Finding> earlier) {
+  TCAD_TRY(Profile hardware, chooseProfile(options));
   TCAD_TRY(OperatingPoint point, OperatingPoint::resolve(model, options));
   ModelView view(model);
   TCAD_CHECK(view.checkAt(point.values));
   std::unique_ptr<CostAnalysis> analysis(
-      new CostAnalysis(options, std::move(view), std::move(point)));
-  for (auto add : {addCounts, addActivations, addTrainingState, addBudget})
+      new CostAnalysis(options, std::move(view), std::move(point), std::move(hardware)));
+  llvm::append_range(analysis->findings, earlier);
+  for (auto add : {addOptions, addWeights, addCompute, addPerToken, addActivations, addServing,
+                   addTraining, addTrainingCost, addBudget, applyRules})
     add(*analysis);
   // A node of several ops says each thing once.
   llvm::DenseSet<std::pair<NodeId, StringRef>> said;
@@ -119,6 +137,16 @@ Expected<std::unique_ptr<CostAnalysis>> CostAnalysis::run(mlir::Operation *model
 std::string CostAnalysis::format() const {
   auto name = view.model()->getAttrOfType<mlir::StringAttr>("format");
   return name ? name.str() : "mlir";
+}
+
+bool CostAnalysis::hasTokens() const { return !point.sequence.empty() || format() == "design"; }
+
+DType CostAnalysis::cacheType() const {
+  return options.kvDtype.value_or(options.inferenceDtype.value_or(modelType()));
+}
+
+std::optional<double> CostAnalysis::mfu() const {
+  return options.mfu ? options.mfu->toDouble() : hardware.typicalMfu;
 }
 
 Amount CostAnalysis::bytesOf(ArrayRef<mlir::Value> values) const {

@@ -15,13 +15,14 @@ std::vector<Number> changesOf(const Trace &trace, Size sizeOf) {
   return changes;
 }
 
-Expr peakFormula(const Trace &trace) {
+Expr peakFormula(const Trace &trace, function_ref<const Expr &(size_t)> sizeOf) {
   RunningMax peak;
   Expr live;
-  for (const Expr &change :
-       changesOf<Expr>(trace, [&](size_t at) { return trace.buffers[at].bytes; })) {
+  std::vector<Expr> changes = changesOf<Expr>(trace, sizeOf);
+  for (auto [step, change] : llvm::enumerate(changes)) {
     live += change;
-    if (!change.isZero())
+    // A step that the next one only adds to cannot be the peak.
+    if (step + 1 == changes.size() || !provablyAtLeast(changes[step + 1], 0))
       peak.add(live);
   }
   return peak.result();
@@ -29,11 +30,51 @@ Expr peakFormula(const Trace &trace) {
 
 } // namespace
 
-Peak findPeak(const Trace &trace, const OperatingPoint &point) {
-  Peak peak{{peakFormula(trace), trace.unresolved.empty()}};
+StringRef nameOf(Trace::Phase phase) {
+  static constexpr StringRef names[] = {"forward", "loss", "recompute", "backward"};
+  return names[static_cast<size_t>(phase)];
+}
+
+StringRef nameOf(Trace::Use use) {
+  static constexpr StringRef names[] = {
+      "result",     "temporary",   "saved",    "saved by the loss",
+      "recomputed", "cast weight", "gradient", "weight gradient"};
+  return names[static_cast<size_t>(use)];
+}
+
+std::vector<NodeId> findStackLayers(const ModelView &view) {
+  ArrayRef<ModelView::Node> nodes = view.nodes();
+  auto isGroup = [&](NodeId node) { return !nodes[node].children.empty(); };
+  std::vector<bool> isChain(nodes.size());
+  for (const ModelView::Op &container : view.containers())
+    if (llvm::cast<ContainerOpInterface>(container.op).getRepetition().carried > 0)
+      isChain[container.node] = true;
+  bool hasChains = llvm::is_contained(isChain, true);
+  std::vector<NodeId> layers(nodes.size(), ModelView::root);
+  for (NodeId node = 1; node < nodes.size(); ++node) {
+    NodeId parent = nodes[node].parent;
+    // A pass is one layer, unless it holds blocks. With no repeat, numbered scopes are the layers.
+    bool isLayer = isChain[node] ? llvm::none_of(nodes[node].children, isGroup)
+                   : hasChains   ? isChain[parent] && isGroup(node)
+                                 : isGroup(node) && llvm::isDigit(("_" + nodes[node].name).back());
+    layers[node] = layers[parent] != ModelView::root ? layers[parent]
+                   : isLayer                         ? node
+                                                     : ModelView::root;
+  }
+  return layers;
+}
+
+Peak findPeak(const Trace &trace, const OperatingPoint &point, bool countsWeightGradients) {
+  const Expr nothing;
+  auto sizeOf = [&](size_t at) -> const Expr & {
+    const Trace::Buffer &buffer = trace.buffers[at];
+    return countsWeightGradients || buffer.use != Trace::Use::WeightGradient ? buffer.bytes
+                                                                             : nothing;
+  };
+  Peak peak{{peakFormula(trace, sizeOf), trace.unresolved.empty()}};
   std::vector<Rational> sizes;
-  for (const Trace::Buffer &buffer : trace.buffers) {
-    std::optional<Rational> size = buffer.bytes.evaluate(point.values);
+  for (size_t at = 0; at < trace.buffers.size(); ++at) {
+    std::optional<Rational> size = sizeOf(at).evaluate(point.values);
     if (!size)
       return peak;
     sizes.push_back(*size);

@@ -29,23 +29,21 @@ bool hasShape(mlir::Type type) {
 
 ModelView::ModelView(mlir::Operation *model) {
   allNodes.push_back({nodeNameOf(model).str(), root, {}, {model}});
-  visit(model->getRegion(0).front(), root, 1, 1);
+  visit(model->getRegion(0).front(), root, {});
   for (Op &weight : weightOps) {
     // A weight that no layer uses is a node of its own.
     auto user = nodeIds.find(weight.op);
-    weight.node = user != nodeIds.end()
-                      ? user->second
-                      : place(weight.op, weight.node, weight.stored, weight.executed);
+    weight.node =
+        user != nodeIds.end() ? user->second : place(weight.op, weight.node, weight.copies);
   }
 }
 
-NodeId ModelView::place(mlir::Operation *op, NodeId parent, const Expr &stored,
-                        const Expr &executed) {
+NodeId ModelView::place(mlir::Operation *op, NodeId parent, const Copies &copies) {
   auto descend = [&](StringRef name) {
     auto [entry, isNew] = childByName.try_emplace({parent, name}, allNodes.size());
     if (isNew) {
       allNodes[parent].children.push_back(entry->second);
-      allNodes.push_back({name.str(), parent, {}, {}, stored, executed});
+      allNodes.push_back({name.str(), parent, {}, {}, copies});
     }
     parent = entry->second;
   };
@@ -59,15 +57,15 @@ NodeId ModelView::place(mlir::Operation *op, NodeId parent, const Expr &stored,
   return parent;
 }
 
-void ModelView::visit(mlir::Block &block, NodeId parent, const Expr &stored, const Expr &executed) {
+void ModelView::visit(mlir::Block &block, NodeId parent, const Copies &copies) {
   for (mlir::Operation &op : block) {
     if (llvm::isa<WeightOpInterface>(op)) {
-      weightOps.push_back({&op, parent, stored, executed});
+      weightOps.push_back({&op, parent, copies});
       continue;
     }
     if (isTerminator(&op) || isDeclaration(&op))
       continue;
-    Op placed{&op, place(&op, parent, stored, executed), stored, executed};
+    Op placed{&op, place(&op, parent, copies), copies};
     for (mlir::Value operand : op.getOperands())
       if (isWeight(operand))
         nodeIds.try_emplace(operand.getDefiningOp(), placed.node);
@@ -90,8 +88,11 @@ void ModelView::visitContainer(const Op &container) {
   mlir::ValueRange incoming = container.op->getOperands();
   for (mlir::Region &region : container.op->getRegions()) {
     passCauses(incoming, region.getArguments());
-    visit(region.front(), container.node, container.stored * repetition.stored,
-          container.executed * repetition.executed);
+    const Copies &outer = container.copies;
+    visit(region.front(), container.node,
+          {outer.stored * repetition.stored, outer.executed * repetition.executed,
+           outer.active * repetition.active,
+           outer.inExperts || (repetition.parallel && container.op->getNumRegions() == 1)});
     incoming = region.front().back().getOperands();
     repetition = {};
   }
@@ -109,6 +110,15 @@ mlir::Operation *ModelView::causeOfOperands(mlir::Operation *op) const {
     if (mlir::Operation *cause = causes.lookup(operand))
       return cause;
   return nullptr;
+}
+
+bool ModelView::isInput(mlir::Operation *op) {
+  auto interface = llvm::dyn_cast<StorageOpInterface>(op);
+  if (!interface || op->getNumOperands() != 0)
+    return false;
+  std::optional<Storage> storage = llvm::expectedToOptional(interface.getStorage({}));
+  return (storage && storage->kind == Storage::Held) ||
+         !llvm::all_of(op->getResultTypes(), hasShape);
 }
 
 OpCost ModelView::costOf(mlir::Operation *op) {
@@ -182,6 +192,30 @@ std::string ModelView::typeOf(NodeId node) const {
   StringRef name = ops.front()->getName().getStringRef();
   name.consume_front("tcad.");
   return name.str();
+}
+
+std::string ModelView::categoryOf(NodeId node) const {
+  if (Value category = originOf(node, "category"); !category.text().empty())
+    return category.text().str();
+  for (mlir::Operation *op : allNodes[node].ops)
+    if (auto costed = llvm::dyn_cast<CostOpInterface>(op); costed && !costed.getCategory().empty())
+      return costed.getCategory().str();
+  return "other";
+}
+
+std::optional<NodeId> ModelView::find(StringRef path) const {
+  NodeId node = root;
+  for (StringRef name : llvm::split(path.trim('/'), '/')) {
+    node = childByName.lookup({node, name});
+    if (node == root)
+      break;
+  }
+  if (node != root)
+    return node;
+  for (node = 1; node < allNodes.size() && !path.empty(); ++node)
+    if (originOf(node, "id").text() == path)
+      return node;
+  return std::nullopt;
 }
 
 bool ModelView::isWithin(NodeId node, NodeId ancestor) const {

@@ -47,12 +47,28 @@ Value describeLiveBuffers(const CostAnalysis &analysis, const Trace &trace, cons
     const Trace::Buffer &buffer = trace.buffers[index];
     Value::Map entry{{"path", analysis.view.pathOf(buffer.node)},
                      {"bytes", analysis.point.valueOf(buffer.bytes)},
-                     {"kind", buffer.value ? "result" : "temporary"}};
+                     {"kind", nameOf(buffer.use)}};
     if (buffer.value)
       llvm::append_range(entry, describeTensor(buffer.value, analysis.point));
     list.emplace_back(std::move(entry));
   }
   return list;
+}
+
+Value describeTimeline(const CostAnalysis &analysis, const Trace &trace, const Peak &peak) {
+  constexpr size_t maxPoints = 256;
+  ArrayRef<Rational> bytes = peak.bytes.complete ? ArrayRef(peak.timeline) : ArrayRef<Rational>();
+  size_t stride = llvm::divideCeil(bytes.size(), maxPoints);
+  Value::List points;
+  // The first step only stands for the caller handing over the inputs.
+  for (size_t start = 1; start < bytes.size(); start += stride) {
+    size_t step = llvm::max_element(bytes.drop_front(start).take_front(stride)) - bytes.begin();
+    points.emplace_back(Value::Map{{"step", static_cast<int64_t>(step)},
+                                   {"path", analysis.view.pathOf(trace.steps[step].node)},
+                                   {"phase", nameOf(trace.steps[step].phase)},
+                                   {"bytes", bytes[step]}});
+  }
+  return points;
 }
 
 Value CostAnalysis::describeNode(NodeId id, bool withFormulas) const {
@@ -64,13 +80,14 @@ Value CostAnalysis::describeNode(NodeId id, bool withFormulas) const {
   row.emplace_back("path", view.pathOf(id));
   row.emplace_back("name", view.labelOf(id));
   row.emplace_back("type", view.typeOf(id));
+  row.emplace_back("category", view.categoryOf(id));
   for (StringRef key : {"id", "label"})
     if (Value entry = view.originOf(id, key); !entry.isNone())
       row.emplace_back(key, entry);
   row.emplace_back("parent", node.parent == ModelView::root ? Value() : view.pathOf(node.parent));
   row.emplace_back("leaf", node.children.empty());
-  row.emplace_back("copies", point.valueOf(node.stored));
-  row.emplace_back("executions", point.valueOf(node.executed));
+  row.emplace_back("copies", point.valueOf(node.copies.stored));
+  row.emplace_back("executions", point.valueOf(node.copies.executed));
   row.emplace_back("inputs", describeTensors(inputs, point));
   row.emplace_back("outputs", describeTensors(outputs, point));
 
@@ -87,6 +104,7 @@ Value CostAnalysis::describeNode(NodeId id, bool withFormulas) const {
   const ParameterCounts &counts = parameters.perNode[id];
   addFigure("params", counts.total);
   addFigure("trainable", counts.trainable);
+  addFigure("activeParams", counts.active);
   addFigure("buffers", counts.buffers);
   addFigure("weightBytes", counts.bytes);
   addFigure("macs", compute.perNode[id].macs);

@@ -1,6 +1,6 @@
 #include "tcad/Analysis/OperatingPoint.h"
 
-#include "tcad/IR/Interfaces.h"
+#include "tcad/Analysis/ModelView.h"
 #include "tcad/Support/Text.h"
 
 namespace tcad {
@@ -10,7 +10,7 @@ namespace {
 std::vector<Shape> inputShapes(mlir::Operation *model) {
   SmallVector<mlir::Value> inputs(model->getRegion(0).getArguments());
   for (mlir::Operation &op : model->getRegion(0).getOps())
-    if (op.getNumOperands() == 0 && !llvm::isa<WeightOpInterface>(op))
+    if (ModelView::isInput(&op))
       llvm::append_range(inputs, op.getResults());
   std::vector<Shape> shapes;
   for (mlir::Value input : inputs)

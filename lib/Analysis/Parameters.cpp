@@ -62,9 +62,10 @@ StoredWeight measure(const ModelView::Op &weight, const WeightInfo &info,
                      const OperatingPoint &point) {
   Tensor tensor = tensorOf(weight.op->getResult(0).getType());
   Shape shape = tensor.shape.value_or(Shape());
-  StoredWeight stored{weight.op,      weight.node,
-                      info.role,      point.recast(tensor.dtype.value_or(DType::F32)),
-                      product(shape), weight.stored};
+  StoredWeight stored{weight.op,        weight.node,
+                      info.role,        point.recast(tensor.dtype.value_or(DType::F32)),
+                      product(shape),   weight.copies,
+                      shape.size() >= 2};
   DType inMemory = info.storedAs.value_or(stored.dtype);
   stored.bytes.emplace_back(inMemory, bytesOf(stored.elements, inMemory));
   for (DType scale : info.scales)
@@ -78,12 +79,13 @@ Expr StoredWeight::totalBytes() const {
   Expr sum;
   for (const Expr &part : llvm::make_second_range(bytes))
     sum += part;
-  return sum * copies;
+  return sum * copies.stored;
 }
 
 ParameterCounts &ParameterCounts::operator+=(const ParameterCounts &other) {
   total += other.total;
   trainable += other.trainable;
+  active += other.active;
   bytes += other.bytes;
   buffers += other.buffers;
   bufferBytes += other.bufferBytes;
@@ -103,29 +105,29 @@ Parameters countParameters(const ModelView &view, const OperatingPoint &point,
       info.role = WeightRole::Frozen;
     const StoredWeight &stored = result.weights.emplace_back(measure(weight, info, point));
     ParameterCounts &counts = result.perNode[weight.node];
-    Expr elements = stored.elements * stored.copies;
+    Expr elements = stored.totalElements();
     if (info.role == WeightRole::Buffer) {
       counts.buffers += elements;
       counts.bufferBytes += stored.totalBytes();
       continue;
     }
     counts.total += elements;
-    if (info.role == WeightRole::Trainable) {
-      StateWidths widths = stateWidths(options.optimizer.value_or(Optimizer::AdamW), stored.dtype);
-      counts.trainable += elements;
-      counts.gradientBytes += elements * widths.gradient;
-      counts.optimizerBytes += elements * widths.optimizer;
-    }
+    counts.trainable += info.role == WeightRole::Trainable ? elements : 0;
+    counts.active += stored.elements * stored.copies.active;
+    TrainingState state = trainingState(stored, options);
+    counts.gradientBytes += state.gradient;
+    counts.optimizerBytes += state.optimizer;
     counts.bytes += stored.totalBytes();
     for (const auto &[dtype, bytes] : stored.bytes)
-      result.bytesByDtype[dtype] += bytes * stored.copies;
+      result.bytesByDtype[dtype] += bytes * stored.copies.stored;
   }
   for (const ModelView::Op &layer : view.layers()) {
     if (!ModelView::costOf(layer.op).hidesWeights)
       continue;
     Amount hidden(0, /*complete=*/false);
     Amount trained = freezer.reaches(layer.node, "") ? Amount() : hidden;
-    result.perNode[layer.node] += {hidden, trained, hidden, hidden, hidden, trained, trained};
+    result.perNode[layer.node] +=
+        {hidden, trained, hidden, hidden, hidden, hidden, trained, trained};
     result.unresolved.push_back(view.explain(layer.op, "params"));
   }
   view.rollUp(result.perNode);
@@ -133,25 +135,22 @@ Parameters countParameters(const ModelView &view, const OperatingPoint &point,
   return result;
 }
 
-StateWidths stateWidths(Optimizer optimizer, DType weight) {
+TrainingState trainingState(const StoredWeight &weight, const Options &options) {
+  Optimizer optimizer = options.optimizer.value_or(Optimizer::AdamW);
+  bool keepsFloats = options.autocast && optimizer != Optimizer::Bf16Adam && isFloat(weight.dtype);
+  DType type = keepsFloats && bitsOf(weight.dtype) < 32 ? DType::F32 : weight.dtype;
+  Expr elements = weight.totalElements();
+  bool isQuantised = weight.bytes.size() > 1 || weight.bytes[0].first != weight.dtype;
+  if (weight.role != WeightRole::Trainable)
+    return {isQuantised ? weight.totalBytes() : bytesOf(elements, type)};
   // Gradients of 8-bit weights are kept in 16 bits.
-  int64_t gradient = std::max<int64_t>(bitsOf(weight) / 8, 2);
+  int64_t gradient = std::max<int64_t>(bitsOf(type) / 8, 2);
   int64_t moment = std::max<int64_t>(gradient, 4);
   int64_t master = gradient < 4 ? 4 : 0;
-  switch (optimizer) {
-  case Optimizer::AdamW:
-    return {gradient, master + 2 * moment};
-  case Optimizer::AdamW8bit:
-    return {gradient, master + 2};
-  case Optimizer::Muon:
-  case Optimizer::SgdMomentum:
-    return {gradient, master + moment};
-  case Optimizer::Sgd:
-    return {gradient, master};
-  case Optimizer::Bf16Adam:
-    return {gradient, 4};
-  }
-  llvm_unreachable("every optimizer is handled");
+  // In the order of the enumeration.
+  int64_t state[] = {master + 2 * moment, master + 2, master + moment, master + moment, master, 4};
+  return {bytesOf(elements, type), elements * gradient,
+          elements * state[static_cast<size_t>(optimizer)]};
 }
 
 } // namespace tcad

@@ -3,16 +3,46 @@
 
 #include "tcad/Analysis/CostAnalysis.h"
 
+#include "llvm/ADT/MapVector.h"
+
 namespace tcad {
 
-/// `budget.*`, and a warning for what does not fit.
+/// `params.*`, and the bytes of weights.
+void addWeights(CostAnalysis &analysis);
+/// `flops.*` and `kv.*`.
+void addPerToken(CostAnalysis &analysis);
+/// `memory.infer.*` and `throughput.*`.
+void addServing(CostAnalysis &analysis);
+/// `memory.train.*`, and the other figures of the backward pass.
+void addTraining(CostAnalysis &analysis);
+/// `cost.*` and `chinchilla.*`.
+void addTrainingCost(CostAnalysis &analysis);
+/// `budget.*`, and a warning if inference does not fit.
 void addBudget(CostAnalysis &analysis);
+/// The design rules that need figures, and then the document's own severities.
+void applyRules(CostAnalysis &analysis);
 
-/// The greatest value of `symbol` at which `bytes` is within `budget`: 0 if there is none, and
-/// `none` if there is no limit or another symbol has no value. `bytes` must not fall as it grows.
-Value largestThatFits(const Expr &bytes, StringRef symbol, Bindings values, const Rational &budget);
+/// Sums by name, in order of first use.
+class Breakdown {
+public:
+  void add(const std::string &name, const Expr &amount);
+  /// At the operating point, without zeros.
+  Value at(const OperatingPoint &point) const;
 
-/// `{path, shape, dtype, bytes}` of the buffers live at a peak.
+private:
+  llvm::MapVector<std::string, Expr, llvm::StringMap<unsigned>> sums;
+};
+
+/// The part of a weight that one device holds under tensor, pipeline and expert parallelism.
+Expr shareOnDevice(const StoredWeight &weight, const Parallel &parallel);
+/// Whether a node is a table that is looked up by token or position.
+bool isEmbedding(const ModelView &view, NodeId node);
+/// Whether a node works on the source of an encoder-decoder: it has the symbol S and not T.
+bool isOnSource(const CostAnalysis &analysis, NodeId node);
+
+/// `{path, bytes, kind, shape, dtype}` of the buffers live at a peak.
 Value describeLiveBuffers(const CostAnalysis &analysis, const Trace &trace, const Peak &peak);
+/// `{step, path, phase, bytes}` for each step; of a long run, the highest of each stretch.
+Value describeTimeline(const CostAnalysis &analysis, const Trace &trace, const Peak &peak);
 
 } // namespace tcad

@@ -1,36 +1,11 @@
 #include "LayerCache.h"
+#include "Rules.h"
 
 #include "tcad/IR/LayerOp.h"
 #include "tcad/Json/Json.h"
 #include "tcad/Support/Text.h"
 
 namespace tcad {
-namespace {
-
-Expected<std::optional<Expr>> countOf(const Layer &layer, Rule rule) {
-  TCAD_TRY(Value value, layer.evaluate(layer.stereotype()[rule]));
-  if (value.isUnknown() || value.isNone())
-    return std::nullopt;
-  if (!value.asNumber() || provablyGreater(0, *value.asNumber()))
-    return withPlace(allRules[static_cast<size_t>(rule)].key.str(), mustBe("a count", value));
-  return *value.asNumber();
-}
-
-Expected<OpCost> costOf(const Layer &layer, bool shapesKnown) {
-  OpCost cost;
-  TCAD_TRY(cost.macs, countOf(layer, Rule::Macs));
-  TCAD_TRY(cost.elementwiseFlops, countOf(layer, Rule::Flops));
-  bool complete = cost.macs && cost.elementwiseFlops &&
-                  llvm::all_of(layer.results(), [](const Tensor &t) { return t.shape; });
-  std::string name = quoted(layer.stereotype().name);
-  if (!layer.stereotype()[Rule::Flops])
-    cost.reason = "the stereotype " + name + " gives no formula for flops";
-  else if (!complete && shapesKnown)
-    cost.reason = "the formulas of " + name + " need values that are not known";
-  return cost;
-}
-
-} // namespace
 
 Expected<const Stereotype *> LayerCache::stereotypeOf(mlir::Operation *op) {
   if (!llvm::isa<CustomOp>(op))

@@ -1,5 +1,6 @@
 // Registers the generated layer ops, with interface models that answer from their stereotypes.
 #include "LayerCache.h"
+#include "Rules.h"
 
 #include "tcad/IR/LayerOps.h"
 #include "tcad/Json/Json.h"
@@ -49,13 +50,17 @@ struct CostModel : CostOpInterface::FallbackModel<CostModel> {
     return layer->check(values).takeError();
   }
 
+  static StringRef getCategory(mlir::Operation *op) {
+    const std::optional<Layer> &layer = LayerCache::of(op).layer;
+    return layer ? StringRef(layer->stereotype().category) : StringRef();
+  }
+
   static OpDescription describe(mlir::Operation *op) {
     OpDescription description;
     const std::optional<Layer> &layer = LayerCache::of(op).layer;
     if (!layer)
       return description;
     const Stereotype &stereotype = layer->stereotype();
-    description.category = stereotype.category;
     for (const Layer::WeightSlot &weight : layer->weights())
       addFormula(description, *layer, "shape(" + weight.declaration->name + ")",
                  weight.declaration->shape);
@@ -65,41 +70,30 @@ struct CostModel : CostOpInterface::FallbackModel<CostModel> {
   }
 };
 
-/// The tensors in a value that is one, a list of them, or `none`.
-SmallVector<Tensor> tensorsIn(const Value &value) {
-  SmallVector<Tensor> tensors;
-  for (const Value &item : value.asList() ? value.items() : ArrayRef(value))
-    if (item.asTensor() || item.isUnknown())
-      tensors.push_back(item.asTensor() ? *item.asTensor() : Tensor());
-  return tensors;
+/// Asks a layer op's stereotype through `rules`, which is one of those in Rules.h.
+template <typename Result, typename Argument>
+Expected<Result> ask(mlir::Operation *op,
+                     Expected<Result> (*rules)(const Layer &, const Argument &),
+                     const Argument &argument) {
+  TCAD_TRY(const Layer *layer, layerOf(op));
+  return rules(*layer, argument);
 }
 
 struct StorageModel : StorageOpInterface::FallbackModel<StorageModel> {
   static Expected<Storage> getStorage(mlir::Operation *op, const RunContext &context) {
-    TCAD_TRY(const Layer *layer, layerOf(op));
-    const Stereotype &stereotype = layer->stereotype();
-    Storage storage;
-    storage.isLoss = stereotype.isLoss;
-    constexpr std::pair<Rule, Storage::Kind> sharing[] = {{Rule::Views, Storage::View},
-                                                          {Rule::Reshapes, Storage::Reshape},
-                                                          {Rule::Overwrites, Storage::Overwrite}};
-    for (auto [rule, kind] : sharing) {
-      TCAD_TRY(Value shared, layer->evaluate(stereotype[rule], context));
-      for (const Tensor &tensor : tensorsIn(shared))
-        if (tensor.handle >= 1 && tensor.handle <= op->getNumOperands())
-          storage.operands.push_back(tensor.handle - 1);
-      if (!storage.operands.empty()) {
-        storage.kind = kind;
-        break;
-      }
-    }
-    TCAD_TRY(Value order, layer->evaluate(stereotype[Rule::AxisOrder], context));
-    if (order.asList())
-      storage.axisOrder = llvm::map_to_vector<4>(
-          order.items(), [](const Value &axis) { return axis.asInt64().value_or(-1); });
-    TCAD_TRY(Value scratch, layer->evaluate(stereotype[Rule::Scratch], context));
-    llvm::append_range(storage.scratch, tensorsIn(scratch));
-    return storage;
+    return ask(op, storageOf, context);
+  }
+};
+
+struct BackwardModel : BackwardOpInterface::FallbackModel<BackwardModel> {
+  static Expected<Backward> getBackward(mlir::Operation *op, const RunContext &context) {
+    return ask(op, backwardOf, context);
+  }
+};
+
+struct TokenModel : TokenOpInterface::FallbackModel<TokenModel> {
+  static Expected<TokenCost> getTokenCost(mlir::Operation *op, const Bindings &design) {
+    return ask(op, tokenCostOf, design);
   }
 };
 
@@ -128,7 +122,7 @@ SmallVector<StringRef> builtinStereotypeNames() {
 void TCADDialect::registerLayerOps() {
   auto attachModels = [&](StringRef name) {
     mlir::OperationName registered(name, getContext());
-    registered.attachInterface<CostModel, StorageModel>();
+    registered.attachInterface<CostModel, StorageModel, BackwardModel, TokenModel>();
     return registered;
   };
   addOperations<CustomOp>();

@@ -45,9 +45,14 @@ mlir::ParseResult detail::parseLayerOp(mlir::OpAsmParser &parser, mlir::Operatio
 
 void detail::printLayerOp(mlir::Operation *op, mlir::OpAsmPrinter &printer) {
   printer << ' ' << op->getAttr("name") << '(' << op->getOperands() << ')';
-  if (mlir::Attribute stereotype = op->getAttr("stereotype"))
+  mlir::Attribute stereotype = op->getAttr("stereotype");
+  if (stereotype)
     printer << " is " << stereotype;
-  if (auto params = op->getAttrOfType<mlir::DictionaryAttr>("params")) {
+  auto params = op->getAttrOfType<mlir::DictionaryAttr>("params");
+  // A `:` straight after the stereotype would be read as its type.
+  if (stereotype && !params)
+    printer << " {}";
+  if (params) {
     printer << " {";
     llvm::interleaveComma(params, printer, [&](mlir::NamedAttribute param) {
       printer.printKeywordOrString(param.getName());

@@ -22,7 +22,10 @@ mlir::ParseResult parseNumber(mlir::OpAsmParser &parser, mlir::Attribute &number
     number = attributeOf(parser.getContext(), Rational(BigInt(digits)));
     return *plain;
   }
-  if (parser.parseAttribute(number, parser.getBuilder().getNoneType()))
+  // MLIR reads a `: type` after a dialect's attribute as part of it, so a formula is in
+  // parentheses.
+  bool isEnclosed = succeeded(parser.parseOptionalLParen());
+  if (parser.parseAttribute(number) || (isEnclosed && parser.parseRParen()))
     return failure();
   if (!llvm::isa<mlir::IntegerAttr, ExprAttr>(number))
     return parser.emitError(start, "expected an integer or a #tcad.expr");
@@ -33,7 +36,7 @@ void printNumber(mlir::OpAsmPrinter &printer, mlir::Operation * /*op*/, mlir::At
   if (Expr value = numberOf(number); value.isConstant() && value.isIntegral())
     printer << value.str();
   else
-    printer << number;
+    printer << "(" << number << ")";
 }
 
 LogicalResult verifyCount(mlir::Operation *op, StringRef what, const Expr &count, int least) {
@@ -172,7 +175,10 @@ Expected<Storage> UnknownOp::getStorage(const RunContext & /*context*/) {
 
 LogicalResult SubflowOp::verifyRegions() { return verifyContainer(*this); }
 
-Repetition SubflowOp::getRepetition() { return {1, getIdle() ? 0 : 1}; }
+Repetition SubflowOp::getRepetition() {
+  Expr runs = getIdle() ? 0 : 1;
+  return {1, runs, /*parallel=*/false, runs};
+}
 
 LogicalResult RepeatOp::verifyRegions() {
   if (failed(verifyCount(*this, "the count", getCount(), 0)) || failed(verifyContainer(*this)))
@@ -191,6 +197,7 @@ LogicalResult RepeatOp::verifyRegions() {
 
 Repetition RepeatOp::getRepetition() {
   return {getShared() ? 1 : getCount(), getCount(), /*parallel=*/false,
+          getShared() ? 1 : getCount(),
           static_cast<unsigned>(getCarried().value_or(getNumResults()))};
 }
 
@@ -205,16 +212,20 @@ LogicalResult HorizontalRepeatOp::verifyRegions() {
 }
 
 Repetition HorizontalRepeatOp::getRepetition() {
-  return {getCount(), getCount(), /*parallel=*/true};
+  return {getCount(), getCount(), /*parallel=*/true, getCount()};
 }
 
 LogicalResult ExpertsOp::verifyRegions() {
+  if (provablyAtLeast(getCount(), 1) && provablyGreater(getChosen(), getCount()))
+    return emitOpError() << "cannot choose " << getChosen().str() << " of " << getCount().str();
   return success(succeeded(verifyCount(*this, "the count", getCount(), 1)) &&
                  succeeded(verifyCount(*this, "the number chosen", getChosen(), 1)) &&
                  succeeded(verifyContainer(*this)));
 }
 
-Repetition ExpertsOp::getRepetition() { return {getCount(), getChosen(), /*parallel=*/true}; }
+Repetition ExpertsOp::getRepetition() {
+  return {getCount(), getChosen(), /*parallel=*/true, getChosen()};
+}
 
 } // namespace tcad
 

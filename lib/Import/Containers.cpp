@@ -45,7 +45,7 @@ ModelBuilder::Piece ModelBuilder::buildPiece(const Node &node, mlir::ValueRange 
   mlir::OpBuilder::InsertionGuard guard(builder);
   builder.setInsertionPointToEnd(piece.block.get());
   Values results;
-  ++numOps;
+  numOps += 4; // A region is as much work as several ops.
   if (open.size() >= maxNesting) {
     results = reject(node, "graph", makeError("containers nest more than {0} deep", maxNesting));
   } else if (numOps > maxOps) {
@@ -184,7 +184,7 @@ Values ModelBuilder::experts(const Node &node, const Expr &count, const Expr &ch
   }
   ExpertsOp::Properties properties;
   properties.count = attributeOf(context(), count);
-  properties.chosen = attributeOf(context(), chosen);
+  properties.chosen = attributeOf(context(), provablyGreater(chosen, count) ? count : chosen);
   return attach<ExpertsOp>(node, buildPiece(node, inputs, body), properties).getResults();
 }
 

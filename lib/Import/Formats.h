@@ -11,6 +11,7 @@ struct ImportRequest {
   const Source &source;
   const Options &options;
   ArrayRef<Stereotype> userStereotypes;
+  bool wantsDesign;
 
   const Stereotype *findUserStereotype(StringRef name) const;
   /// A name for a model whose file gives none.
@@ -18,6 +19,9 @@ struct ImportRequest {
 };
 
 Expected<Imported> importDiagram(const ImportRequest &request, const Value &document);
+Expected<Imported> importDesign(const ImportRequest &request, const Value &document);
+Expected<Imported> importOnnx(const ImportRequest &request);
+Expected<Imported> importConfig(const ImportRequest &request, const Value &config);
 
 /// Fails if an entry of the `inputs` option names no input.
 Error checkInputNames(const Options &options, ArrayRef<std::string> names, size_t numInputs);

@@ -2,6 +2,7 @@
 #include "Formats.h"
 
 #include "tcad/IR/Ops.h"
+#include "tcad/Import/Catalog.h"
 #include "tcad/Json/Json.h"
 #include "tcad/Support/File.h"
 #include "tcad/Support/Text.h"
@@ -19,6 +20,11 @@ bool isJson(const Source &source) {
   // The zeros and marks of any Unicode encoding may come first.
   StringRef text = source.bytes.ltrim(StringRef(" \t\r\n\0\xEF\xBB\xBF\xFE\xFF", 10));
   return (text.starts_with("{") && !text.starts_with("{-#")) || text.starts_with("[");
+}
+
+/// An ONNX model starts with its version as a protobuf field, which no text does.
+bool isOnnx(const Source &source) {
+  return source.bytes.starts_with("\x08") || StringRef(source.path).ends_with_insensitive(".onnx");
 }
 
 /// What the file is, if it is a well-known thing that is not a model description.
@@ -48,14 +54,22 @@ Expected<std::vector<Stereotype>> loadUserStereotypes(const Options &options) {
 Expected<Imported> importJson(const ImportRequest &request) {
   // Layout is most of an editor's file.
   static constexpr StringRef layoutKeys[] = {"position", "measured", "route"};
-  TCAD_TRY(Value document, parseJson(request.source.bytes, layoutKeys));
+  bool isDiagram =
+      request.source.bytes.contains("\"source\"") && !request.source.bytes.contains("\"graph\"");
+  TCAD_TRY(Value document, parseJson(request.source.bytes,
+                                     ArrayRef(layoutKeys).take_front(isDiagram ? SIZE_MAX : 0)));
   if (document.find("NNTree") || document.find("lossNode"))
     return makeError("this is a compiled NNTree export; give the diagram that the editor saved");
   if (document.find("protocolVersion") && document.find("operation"))
     return makeError("this is a type-checker scenario, not a saved diagram");
+  if (document.find("model_type") || document.find("architectures"))
+    return importConfig(request, document);
+  if (document.find("graph"))
+    return importDesign(request, document);
   if (document.find("nodes") || document.find("edges"))
     return importDiagram(request, document);
-  return makeError("this JSON is not a model: an NNModelling diagram has 'nodes' and 'edges'");
+  return makeError("this JSON is not a model: a Hugging Face config has 'model_type', a TensorCAD "
+                   "design 'graph', and an NNModelling diagram 'nodes'");
 }
 
 Expected<Imported> importIR(const ImportRequest &request) {
@@ -75,8 +89,10 @@ Expected<Imported> importIR(const ImportRequest &request) {
 Expected<Imported> dispatch(const ImportRequest &request) {
   if (StringRef mistake = recogniseMistake(request.source.bytes); !mistake.empty())
     return makeError(mistake.str());
-  if (request.source.bytes.trim().empty())
+  if (request.source.bytes.ltrim().empty())
     return makeError("the file is empty");
+  if (isOnnx(request.source))
+    return importOnnx(request);
   return isMLIR(request.source) ? importIR(request) : importJson(request);
 }
 
@@ -94,28 +110,46 @@ std::string ImportRequest::nameFromPath() const {
   return source.isFile ? llvm::sys::path::stem(source.path).str() : "model";
 }
 
+std::optional<LoadedFile> loadPreset(StringRef name) {
+  for (const Preset &preset : presets())
+    if (preset.name.equals_insensitive(name))
+      return LoadedFile{preset.name.str(), llvm::MemoryBuffer::getMemBuffer(preset.json)};
+  return std::nullopt;
+}
+
 Expected<LoadedFile> loadFile(StringRef path) {
-  LoadedFile file{path.str()};
+  if (path != "-" && !llvm::sys::fs::exists(path)) {
+    if (std::optional<LoadedFile> preset = loadPreset(path))
+      return std::move(*preset);
+    auto names = llvm::map_to_vector(presets(), std::mem_fn(&Preset::name));
+    if (StringRef nearest = nearestMatch(path, names); !nearest.empty())
+      return makeError("there is no file or preset {0}; did you mean {1}?", quoted(path),
+                       quoted(nearest));
+  }
+  LoadedFile file{path.str(), nullptr, path != "-"};
   if (llvm::sys::fs::is_directory(path)) {
-    llvm::SmallString<256> inside(path);
-    llvm::sys::path::append(inside, "model.json");
-    if (!llvm::sys::fs::exists(inside))
-      return makeError("the folder {0} holds no model.json", quoted(path));
-    file.path = inside.str();
+    for (StringRef name : {"config.json", "model.json"}) {
+      llvm::SmallString<256> inside(path);
+      llvm::sys::path::append(inside, name);
+      if (llvm::sys::fs::exists(inside))
+        file.path = inside.str();
+    }
+    if (file.path == path)
+      return makeError("the folder {0} holds no config.json or model.json", quoted(path));
   }
   TCAD_TRY(file.buffer, readFile(file.path));
   return file;
 }
 
 bool isMLIR(const Source &source) {
-  return !isJson(source) && recogniseMistake(source.bytes).empty();
+  return !isJson(source) && !isOnnx(source) && recogniseMistake(source.bytes).empty();
 }
 
 Expected<Imported> importModel(mlir::MLIRContext *context, const Source &source,
-                               const Options &options) {
+                               const Options &options, bool wantsDesign) {
   context->loadDialect<TCADDialect>();
   TCAD_TRY(std::vector<Stereotype> stereotypes, loadUserStereotypes(options));
-  Expected<Imported> imported = dispatch({context, source, options, stereotypes});
+  Expected<Imported> imported = dispatch({context, source, options, stereotypes, wantsDesign});
   if (!imported)
     return withPlace(printable(source.path), imported.takeError());
   return imported;

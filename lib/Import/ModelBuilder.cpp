@@ -42,7 +42,7 @@ Node ModelBuilder::node(StringRef name, const Value::Map &origin) {
 
 Expr ModelBuilder::runtimeSymbol(StringRef name, const std::optional<Expr> &fallback,
                                  StringRef doc) {
-  if (symbols.emplace(name).second) {
+  if (symbols.emplace(name, Expr::symbol(name)).second) {
     mlir::OpBuilder::InsertionGuard guard(builder);
     if (lastSymbol)
       builder.setInsertionPointAfter(lastSymbol);
@@ -56,6 +56,8 @@ Expr ModelBuilder::runtimeSymbol(StringRef name, const std::optional<Expr> &fall
 }
 
 Expr ModelBuilder::designSymbol(StringRef name, const Expr &definition, StringRef doc) {
+  if (auto earlier = symbols.find(name); earlier != symbols.end())
+    return earlier->second;
   auto given = settings.dims.find(name);
   Expr chosen = given == settings.dims.end() ? definition : given->second;
   Expr value = chosen.substitute(design);
@@ -63,10 +65,16 @@ Expr ModelBuilder::designSymbol(StringRef name, const Expr &definition, StringRe
     Value::Map constants = Value(notes.facts)["constants"].entries();
     setEntry(constants, name, value);
     setFact("constants", constants);
+    symbols.emplace(name, chosen);
     return chosen;
   }
   design.emplace(name, value);
   return runtimeSymbol(name, chosen, doc);
+}
+
+std::optional<Value> ModelBuilder::findSymbol(StringRef name) const {
+  auto found = symbols.find(name);
+  return found == symbols.end() ? std::nullopt : std::optional<Value>(found->second);
 }
 
 std::optional<Shape> ModelBuilder::replacementShape(ArrayRef<StringRef> names) {
@@ -92,11 +100,13 @@ mlir::Value ModelBuilder::input(const Node &node, const Tensor &tensor) {
 }
 
 Error ModelBuilder::fillPlan(Plan &plan, const Stereotype &stereotype, const Value::Map &params,
-                             mlir::TypeRange inputs, DType weightType) {
+                             mlir::TypeRange inputs, std::optional<DType> weightType) {
   TCAD_TRY(Value::List values, resolveParams(stereotype.params, params, design));
   TCAD_TRY(Layer layer,
-           Layer::fromInputs(stereotype, std::move(values), tensorsOf(inputs), weightType));
-  for (const Layer::WeightSlot &slot : layer.weights()) {
+           weightType
+               ? Layer::fromInputs(stereotype, std::move(values), tensorsOf(inputs), *weightType)
+               : Layer::fromOperands(stereotype, std::move(values), tensorsOf(inputs)));
+  for (const Layer::WeightSlot &slot : layer.weights().take_front(weightType ? SIZE_MAX : 0)) {
     if (!slot.tensor.shape || !slot.tensor.dtype)
       plan.doubt = "its weights depend on a shape that is not known";
     plan.weights.push_back({builder.getStringAttr(slot.declaration->name),
@@ -125,7 +135,7 @@ Error ModelBuilder::makeVisible(mlir::Operation *weight) {
 }
 
 Expected<mlir::Value> ModelBuilder::weightFor(const Plan::Weight &weight,
-                                              const WeightOptions &options, bool isFirst) {
+                                              const WeightOptions &options) {
   StringRef key = options.share[weight.name].text();
   if (mlir::Value shared = sharedWeights.lookup(key)) {
     Tensor have = tensorOf(shared.getType());
@@ -136,10 +146,9 @@ Expected<mlir::Value> ModelBuilder::weightFor(const Plan::Weight &weight,
     return shared;
   }
   bool isBuffer = weight.role == WeightRole::Buffer;
-  mlir::Value created =
-      WeightOp::create(builder, location, weight.type, weight.name.getValue(),
-                       !isBuffer && (options.frozen || weight.role == WeightRole::Frozen), isBuffer,
-                       isFirst ? dictionaryOf(context(), options.stored) : nullptr);
+  mlir::Value created = WeightOp::create(
+      builder, location, weight.type, weight.name.getValue(),
+      !isBuffer && (options.frozen || weight.role == WeightRole::Frozen), isBuffer, nullptr);
   if (!key.empty())
     sharedWeights[key] = created;
   return created;
@@ -148,8 +157,11 @@ Expected<mlir::Value> ModelBuilder::weightFor(const Plan::Weight &weight,
 Values ModelBuilder::layer(const Node &node, const Stereotype &stereotype, const Value::Map &params,
                            mlir::ValueRange inputs, const WeightOptions &weights) {
   mlir::DictionaryAttr attribute = dictionaryOf(context(), withoutDefaults(stereotype, params));
-  DType weightType = weights.dtype.value_or(floatType);
-  PlanKey key{&stereotype, attribute.getAsOpaquePointer(), nameOf(weightType).data()};
+  std::optional<DType> weightType;
+  if (!weights.areAmongInputs)
+    weightType = weights.dtype.value_or(floatType);
+  PlanKey key{&stereotype, attribute.getAsOpaquePointer(),
+              weightType ? nameOf(*weightType).data() : nullptr};
   for (mlir::Type type : inputs.getTypes())
     key.push_back(type.getAsOpaquePointer());
   auto [position, isNew] = plans.try_emplace(std::move(key));
@@ -167,7 +179,7 @@ Values ModelBuilder::layer(const Node &node, const Stereotype &stereotype, const
     return unknown(node, inputs, plan.results.size(), plan.doubt);
   Values operands(inputs);
   for (const Plan::Weight &weight : plan.weights) {
-    Expected<mlir::Value> value = weightFor(weight, weights, &weight == plan.weights.begin());
+    Expected<mlir::Value> value = weightFor(weight, weights);
     if (!value)
       return reject(node, "shape", value.takeError(), plan.results.size());
     operands.push_back(*value);
@@ -181,6 +193,13 @@ Values ModelBuilder::layer(const Node &node, const Stereotype &stereotype, const
 mlir::Value ModelBuilder::layer(const Node &node, StringRef mnemonic, const Value::Map &params,
                                 mlir::ValueRange inputs) {
   return layer(node, *findStereotype(mnemonic), params, inputs)[0];
+}
+
+mlir::Value ModelBuilder::weight(StringRef name, const Tensor &tensor, WeightRole role) {
+  // Containers are attached when they are finished, so the end of the model is before them all.
+  auto atEnd = mlir::OpBuilder::atBlockEnd(model.getBody());
+  return WeightOp::create(atEnd, location, typeOf(context(), tensor), name,
+                          role == WeightRole::Frozen, role == WeightRole::Buffer, nullptr);
 }
 
 Values ModelBuilder::unknown(const Node &node, mlir::ValueRange inputs, size_t numResults,
@@ -208,10 +227,20 @@ void ModelBuilder::fail(const Node &node, StringRef rule, Error error) {
 
 Values ModelBuilder::reject(const Node &node, StringRef rule, Error error, size_t numResults) {
   fail(node, rule, std::move(error));
-  return unknown(node, {}, numResults, "it is invalid");
+  return unknown(node.name ? node : this->node("invalid"), {}, std::max<size_t>(numResults, 1),
+                 "it is invalid");
 }
 
-void ModelBuilder::note(const Finding &finding) { notes.findings.push_back(finding); }
+void ModelBuilder::note(const Finding &finding) {
+  if (finding.severity == Severity::Error || advised.insert(finding.rule + finding.message).second)
+    notes.findings.push_back(finding);
+}
+
+Value ModelBuilder::takeFact(StringRef key) {
+  Value fact = Value(notes.facts)[key];
+  llvm::erase_if(notes.facts, [&](const auto &entry) { return entry.first == key; });
+  return fact;
+}
 
 void ModelBuilder::assume(const Assumption &assumption) {
   if (!llvm::is_contained(notes.assumptions, assumption))

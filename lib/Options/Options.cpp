@@ -23,6 +23,15 @@ Error assign(Options &options, const Value &value) {
   return Error::success();
 }
 
+template <auto Member, auto Read>
+Error extend(Options &options, const Value &value) {
+  TCAD_TRY(auto items, Read(value));
+  for (const auto &item : items)
+    if (!llvm::is_contained(options.*Member, item))
+      (options.*Member).push_back(item);
+  return Error::success();
+}
+
 Expected<Optimizer> readOptimizer(const Value &value) {
   // Weight decay takes no memory.
   TCAD_TRY(size_t position, readChoice(value.text() == "adam" ? "adamw" : value, optimizerNames));
@@ -64,6 +73,53 @@ Error assignEach(Options &options, const Value &value) {
   return Error::success();
 }
 
+constexpr StringRef recomputeNames[] = {"none", "selective", "full"};
+
+Expected<Recompute> readRecompute(const Value &value) {
+  TCAD_TRY(size_t position, readChoice(value, recomputeNames));
+  return static_cast<Recompute>(position);
+}
+
+Expected<bool> readKernels(const Value &value) {
+  TCAD_TRY(size_t position, readChoice(value, {"fused", "eager"}));
+  return position == 1;
+}
+
+Expected<bool> readPrecision(const Value &value) {
+  TCAD_TRY(size_t position, readChoice(value, {"mixed", "autocast"}));
+  return position == 1;
+}
+
+constexpr std::pair<StringRef, int64_t Parallel::*> degrees[] = {
+    {"dp", &Parallel::dp}, {"tp", &Parallel::tp}, {"pp", &Parallel::pp},
+    {"ep", &Parallel::ep}, {"cp", &Parallel::cp}, {"interleave", &Parallel::interleave}};
+
+Error assignParallel(Options &options, StringRef key, const Value &value) {
+  Parallel &parallel = options.parallel;
+  if (key == "sequenceParallel")
+    return readBool(value).moveInto(parallel.sequenceParallel);
+  if (key == "zero") {
+    parallel.zero = value.asInt64().value_or(-1);
+    return parallel.zero >= 0 && parallel.zero <= 3 ? Error::success()
+                                                    : mustBe("0, 1, 2 or 3", value);
+  }
+  for (auto [name, degree] : degrees)
+    if (name == key)
+      return readDegree(value).moveInto(parallel.*degree);
+  return makeError("unknown key{0}", suggest(key, parallel.toValue().keys()));
+}
+
+Expected<DocumentPacking> readPacking(const Value &value) {
+  TCAD_CHECK(checkKeys(value, {"mean", "spread"}));
+  std::optional<Rational> mean = value["mean"].asRational();
+  std::optional<Rational> spread = value["spread"].isNone() ? 0 : value["spread"].asRational();
+  if (!mean || *mean < 1)
+    return withPlace("mean", mustBe("a length of at least 1", value["mean"]));
+  if (!spread || *spread < 0 || *spread > 100)
+    return withPlace("spread", mustBe("a number from 0 to 100", value["spread"]));
+  return DocumentPacking{*mean, *spread};
+}
+
 using enum OptionForm;
 
 constexpr OptionInfo table[] = {
@@ -76,13 +132,43 @@ constexpr OptionInfo table[] = {
     {"dtype", Text, "Recasts floating-point weights and activations",
      assign<&Options::dtype, readFloatType>},
     {"freeze", Texts, "Path patterns whose weights are not trained",
-     assign<&Options::freeze, readTexts>},
+     extend<&Options::freeze, readTexts>},
     {"optimizer", Text, "adamw, adamw8bit, muon, sgd_momentum, sgd or bf16_adam",
      assign<&Options::optimizer, readOptimizer>},
     {"budget", Bytes, "Device memory, as in 24GiB", assign<&Options::budget, readBytes>},
     {"flash", Bool, "Whether attention is one kernel that never stores its scores",
      assign<&Options::flash, readBool>},
-    {"stereotypes", Files, "Files of your own layers", assign<&Options::stereotypes, readFiles>},
+    {"kernels", Text, "fused, or eager: as plain PyTorch modules spell them",
+     assign<&Options::eager, readKernels>},
+    {"precision", Text, "mixed, or autocast: fp32 weights, cast for each product",
+     assign<&Options::autocast, readPrecision>},
+    {"recompute", Text, "none, selective (attention) or full (every layer)",
+     assign<&Options::recompute, readRecompute>},
+    {"inferenceDtype", Text, "The type of weights in serving, down to int8 and int4",
+     assign<&Options::inferenceDtype, readType>},
+    {"kvDtype", Text, "The type of the cache, down to int8 and int4",
+     assign<&Options::kvDtype, readType>},
+    {"concurrency", Number, "Sequences served at once; by default the batch",
+     assign<&Options::concurrency, readDegree>},
+    {"hardware", Text, "The device; see tcad list hardware", assign<&Options::hardware, readText>},
+    {"gpus", Number, "The number of devices", assign<&Options::gpus, readDegree>},
+    {"parallel", Object,
+     "Degrees, as in dp=8,tp=2,pp=1,ep=1,cp=1,interleave=1,zero=3,sequenceParallel=true",
+     assignEach<assignParallel>},
+    {"globalBatch", Number, "Sequences in one iteration; B is then the micro-batch",
+     assign<&Options::globalBatch, readDegree>},
+    {"tokens", Number, "Tokens to train on; by default 20 for each parameter",
+     assign<&Options::tokens, readPositive>},
+    {"mfu", Number, "The share of peak FLOP/s that training and prefill reach",
+     assign<&Options::mfu, readShare>},
+    {"decodeEfficiency", Number, "The share of peak FLOP/s that decoding reaches",
+     assign<&Options::decodeEfficiency, readShare>},
+    {"packing", Object, "Lengths of packed documents, as in mean=1024,spread=0.5",
+     assign<&Options::packing, readPacking>},
+    {"configuration", Text, "One of a design's configurations",
+     assign<&Options::configuration, readText>},
+    {"stereotypes", Files, "Files of your own layers", extend<&Options::stereotypes, readFiles>},
+    {"profiles", Files, "Files of your own devices", extend<&Options::profiles, readFiles>},
 };
 
 Expected<const OptionInfo *> findOption(StringRef key) {
@@ -110,6 +196,17 @@ Value besideFile(const Value &files, StringRef file) {
 } // namespace
 
 StringRef nameOf(Optimizer optimizer) { return optimizerNames[static_cast<size_t>(optimizer)]; }
+
+StringRef nameOf(Recompute recompute) { return recomputeNames[static_cast<size_t>(recompute)]; }
+
+Value Parallel::toValue() const {
+  Value::Map map;
+  for (auto [name, degree] : degrees)
+    map.emplace_back(name, this->*degree);
+  map.emplace_back("zero", zero);
+  map.emplace_back("sequenceParallel", sequenceParallel);
+  return map;
+}
 
 ArrayRef<OptionInfo> allOptions() { return table; }
 

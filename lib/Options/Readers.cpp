@@ -54,6 +54,21 @@ Expected<Value> objectOf(StringRef text, Value (*read)(StringRef), StringRef exa
   return Value(std::move(map));
 }
 
+Expected<Rational> parseBytes(StringRef text) {
+  StringRef digits = text.trim().take_while([](char c) { return llvm::isDigit(c) || c == '.'; });
+  std::string unit = text.trim().drop_front(digits.size()).trim().lower();
+  if (std::optional<Rational> plain = Rational::parse(text.trim()))
+    return *plain;
+  if (std::optional<Rational> number = Rational::parse(digits)) {
+    if (unit == "b")
+      return *number;
+    for (auto [power, prefix] : llvm::enumerate(StringRef("kmgtp")))
+      if (unit == std::string{prefix, 'b'} || unit == std::string{prefix, 'i', 'b'})
+        return *number * Rational(unit.size() == 2 ? 1000 : 1024).pow(static_cast<int>(power) + 1);
+  }
+  return mustBe("a number of bytes, or a size such as 24GiB or 80GB", text);
+}
+
 } // namespace
 
 Expected<Value> detail::valueOfFlag(OptionForm form, StringRef text) {
@@ -118,8 +133,26 @@ Expected<Rational> detail::readNumber(const Value &value) {
   return mustBe("a number", value);
 }
 
-Expected<Rational> detail::readBytes(const Value &value) {
-  TCAD_TRY(Rational bytes, value.asString() ? parseBytes(value.text()) : readNumber(value));
+Expected<int64_t> detail::readDegree(const Value &value) {
+  constexpr int64_t limit = int64_t(1) << 40;
+  if (std::optional<int64_t> degree = value.asInt64(); degree && *degree >= 1 && *degree <= limit)
+    return *degree;
+  return mustBe("a whole number from 1 to 2^40", value);
+}
+
+Expected<Rational> detail::readPositive(const Value &value) {
+  TCAD_TRY(Rational number, readNumber(value));
+  return number > 0 ? Expected<Rational>(number) : mustBe("above 0", value);
+}
+
+Expected<Rational> detail::readShare(const Value &value) {
+  TCAD_TRY(Rational number, readNumber(value));
+  return number > 0 && number <= 1 ? Expected<Rational>(number)
+                                   : mustBe("above 0 and at most 1", value);
+}
+
+Expected<Rational> readBytes(const Value &value) {
+  TCAD_TRY(Rational bytes, value.asString() ? parseBytes(value.text()) : detail::readNumber(value));
   if (bytes < 1)
     return mustBe("at least one byte", value);
   return bytes.floor();
@@ -145,21 +178,6 @@ Expected<size_t> detail::readChoice(const Value &value, ArrayRef<StringRef> name
   if (std::optional<size_t> position = parseEnum<size_t>(value.text(), names))
     return *position;
   return makeError("cannot be {0}{1}", value, suggest(value.text(), names));
-}
-
-Expected<Rational> parseBytes(StringRef text) {
-  StringRef digits = text.trim().take_while([](char c) { return llvm::isDigit(c) || c == '.'; });
-  std::string unit = text.trim().drop_front(digits.size()).trim().lower();
-  if (std::optional<Rational> plain = Rational::parse(text.trim()))
-    return *plain;
-  if (std::optional<Rational> number = Rational::parse(digits)) {
-    if (unit == "b")
-      return *number;
-    for (auto [power, prefix] : llvm::enumerate(StringRef("kmgtp")))
-      if (unit == std::string{prefix, 'b'} || unit == std::string{prefix, 'i', 'b'})
-        return *number * Rational(unit.size() == 2 ? 1000 : 1024).pow(static_cast<int>(power) + 1);
-  }
-  return mustBe("a number of bytes, or a size such as 24GiB or 80GB", text);
 }
 
 } // namespace tcad

@@ -14,7 +14,11 @@ Expected<std::vector<std::string>> readTexts(const Value &value);
 Expected<Value::List> readFiles(const Value &value);
 Expected<DType> readType(const Value &value);
 Expected<Rational> readNumber(const Value &value);
-Expected<Rational> readBytes(const Value &value);
+/// A whole number from 1 to 2^40.
+Expected<int64_t> readDegree(const Value &value);
+Expected<Rational> readPositive(const Value &value);
+/// Above 0 and at most 1.
+Expected<Rational> readShare(const Value &value);
 Expected<Shape> readShape(const Value &value);
 /// The position of `value` in `names`.
 Expected<size_t> readChoice(const Value &value, ArrayRef<StringRef> names);

@@ -15,6 +15,14 @@ std::string formatAs(Unit unit, const Value &value) {
     return formatMetric(number, "FLOP");
   case Unit::Bytes:
     return formatBytes(number);
+  case Unit::Seconds:
+    return formatSeconds(number);
+  case Unit::Hours:
+    return formatSeconds(number * 3600);
+  case Unit::Dollars:
+    return "$" + (number < 1000 ? concatv("{0:f2}", number) : formatCount(number));
+  case Unit::Real:
+    return number < 1000 ? concatv("{0:f1}", number) : formatCount(number);
   }
   llvm_unreachable("every unit is handled");
 }
@@ -31,7 +39,7 @@ std::string shareOf(const Value &part, const Value &whole) {
   return above > 0 && below > 0 ? formatShare(above / below) : "";
 }
 
-Section findingsSection(ArrayRef<Finding> findings) {
+Section findingsSection(ArrayRef<Finding> findings, ArrayRef<Value> overridden) {
   Section section{"Findings"};
   for (const Finding &finding : findings)
     section.items.emplace_back(concatv("{0}: {1}{2} [{3}]{4}", nameOf(finding.severity),
@@ -41,6 +49,12 @@ Section findingsSection(ArrayRef<Finding> findings) {
                                finding.severity == Severity::Error     ? Tone::Error
                                : finding.severity == Severity::Warning ? Tone::Warning
                                                                        : Tone::Plain);
+  for (const Value &change : overridden)
+    section.items.emplace_back(
+        concatv("the design turns {0}{1} from {2} to {3}", change["rule"].text(),
+                change["path"].asString() ? " at " + change["path"].text().str() : "",
+                change["from"].text(), change["to"].text()),
+        Tone::Faint);
   return section;
 }
 

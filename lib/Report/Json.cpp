@@ -84,7 +84,7 @@ Value::Map reportHead(const CostAnalysis &analysis) {
     setNested(head, figure.key, figure.value);
     if (figure.trust)
       trust.emplace_back(figure.key, nameOf(*figure.trust));
-    if (figure.formula && figure.formula->complete)
+    if (figure.formula && figure.formula->complete && figure.publishesFormula)
       formulas.emplace_back(figure.key, figure.formula->known.factored());
     if (!figure.lowerBound.isNone())
       lowerBounds.emplace_back(figure.key, figure.lowerBound);
@@ -94,6 +94,7 @@ Value::Map reportHead(const CostAnalysis &analysis) {
                                       {"trust", trust},
                                       {"assumptions", listOf(analysis.assumptions)},
                                       {"findings", listOf(analysis.findings)},
+                                      {"overridden", analysis.overridden},
                                       {"unresolved", analysis.describeUnresolved()},
                                       {"errors", Value::List()}});
   return head;

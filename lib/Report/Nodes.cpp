@@ -17,23 +17,6 @@ void addShare(std::vector<Cell> &cells, const CostAnalysis &analysis, const Valu
   cells.emplace_back(shareOf(row[key], analysis.figures[totalKey]), Tone::Faint);
 }
 
-std::string typeWithCount(const CostAnalysis &analysis, NodeId node) {
-  std::string type = analysis.view.typeOf(node);
-  for (mlir::Operation *op : analysis.view.nodes()[node].ops)
-    if (auto container = llvm::dyn_cast<ContainerOpInterface>(op)) {
-      Repetition repetition = container.getRepetition();
-      Expr stored = repetition.stored.substitute(analysis.point.values);
-      Expr executed = repetition.executed.substitute(analysis.point.values);
-      if (stored == executed)
-        return stored.isOne() ? type : concatv("{0} x{1}", type, stored);
-      if (executed.isZero())
-        return type + ", not run";
-      return repetition.parallel ? concatv("{0}, {1} of {2}", type, executed, stored)
-                                 : concatv("{0} x{1}, shared", type, executed);
-    }
-  return type;
-}
-
 class TreeWriter {
 public:
   TreeWriter(const CostAnalysis &analysis, size_t maxRows)
@@ -86,6 +69,23 @@ private:
 };
 
 } // namespace
+
+std::string typeWithCount(const CostAnalysis &analysis, NodeId node) {
+  std::string type = analysis.view.typeOf(node);
+  for (mlir::Operation *op : analysis.view.nodes()[node].ops)
+    if (auto container = llvm::dyn_cast<ContainerOpInterface>(op)) {
+      Repetition repetition = container.getRepetition();
+      Expr stored = repetition.stored.substitute(analysis.point.values);
+      Expr executed = repetition.executed.substitute(analysis.point.values);
+      if (stored == executed)
+        return stored.isOne() ? type : concatv("{0} x{1}", type, stored);
+      if (executed.isZero())
+        return type + ", not run";
+      return repetition.parallel ? concatv("{0}, {1} of {2}", type, executed, stored)
+                                 : concatv("{0} x{1}, shared", type, executed);
+    }
+  return type;
+}
 
 Section largestContributors(const CostAnalysis &analysis) {
   constexpr size_t shown = 3;

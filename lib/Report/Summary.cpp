@@ -28,14 +28,14 @@ void addLine(Section &section, const CostAnalysis &analysis, const Line &line) {
        (figure->formula && figure->formula->known == analysis.figures.amount(*line.unless).known)))
     return;
   std::string digits = shown.asNumber() ? shown.str() : "";
-  bool spellsDigits = shown.asDouble() >= 1000 && shown.asNumber()->isIntegral();
+  bool spellsDigits = figure->formula && shown.asDouble() >= 1000 && shown.asNumber()->isIntegral();
   bool isBound = figure->formula && !figure->formula->complete;
   section.rows.push_back({line.label,
                           figureCell(line.unit, figure->value, figure->lowerBound),
                           {spellsDigits ? groupDigits(digits) : "", Tone::Faint},
-                          {isBound         ? (shown == Value(0) ? "" : "lower bound")
-                           : figure->trust ? nameOf(*figure->trust).str()
-                                           : "",
+                          {isBound ? (shown == Value(0) ? "" : "lower bound")
+                           : figure->trust && !shown.isNone() ? nameOf(*figure->trust).str()
+                                                              : "",
                            Tone::Faint}});
   section.rows.back()[1].tone = figure->value.isNone() ? Tone::Warning : Tone::Strong;
 }
@@ -48,13 +48,16 @@ Section figureSection(StringRef heading, const CostAnalysis &analysis, ArrayRef<
 }
 
 Section headline(const CostAnalysis &analysis) {
-  Section section = figureSection("", analysis,
-                                  {{"Parameters", "params.total", Unit::Count},
-                                   {"  trainable", "params.trainable", Unit::Count, "params.total"},
-                                   {"Buffers", "params.buffers", Unit::Count, ""},
-                                   {"Forward MACs", "compute.macs", Unit::Macs},
-                                   {"Forward FLOPs", "compute.flops", Unit::Flops},
-                                   {"Weights", "memory.weightsBytes", Unit::Bytes}});
+  Section section =
+      figureSection("", analysis,
+                    {{"Parameters", "params.total", Unit::Count},
+                     {"  trainable", "params.trainable", Unit::Count, "params.total"},
+                     {"  active for a token", "params.active", Unit::Count, "params.total"},
+                     {"  outside embeddings", "params.nonEmbedding", Unit::Count, "params.total"},
+                     {"Buffers", "params.buffers", Unit::Count, ""},
+                     {"Forward MACs", "compute.macs", Unit::Macs},
+                     {"Forward FLOPs", "compute.flops", Unit::Flops},
+                     {"Weights", "memory.weightsBytes", Unit::Bytes}});
   if (analysis.parameters.bytesByDtype.size() == 1)
     section.rows.back()[0].text +=
         " in " + nameOf(analysis.parameters.bytesByDtype.begin()->first).str();
@@ -62,14 +65,57 @@ Section headline(const CostAnalysis &analysis) {
     addLine(section, analysis,
             {"  in " + nameOf(dtype).str(), "params.bytesByDtype." + nameOf(dtype).str(),
              Unit::Bytes, "memory.weightsBytes"});
-  std::string optimizer =
-      "Optimizer state, " + analysis.figures["memory.optimizerLabel"].text().str();
-  for (const Line &line : {Line{"Peak activations", "memory.peakActivations", Unit::Bytes},
-                           Line{"Inference memory", "memory.infer.total", Unit::Bytes},
-                           Line{"Gradients", "memory.train.grads", Unit::Bytes},
-                           Line{optimizer, "memory.train.optimizer", Unit::Bytes}})
-    addLine(section, analysis, line);
+  addLine(section, analysis, {"Peak activations", "memory.peakActivations", Unit::Bytes});
   return section;
+}
+
+Section perToken(const CostAnalysis &analysis) {
+  return figureSection("For each token", analysis,
+                       {{"Forward", "flops.fwdTotal", Unit::Flops},
+                        {"  in attention", "flops.fwdAttention", Unit::Flops, ""},
+                        {"Training", "flops.trainPerToken", Unit::Flops},
+                        {"  when packed", "flops.packed.trainPerToken", Unit::Flops},
+                        {"Cache", "kv.bytesPerToken", Unit::Bytes, ""}});
+}
+
+/// What was asked of the devices, if it matters to the figures shown.
+std::string onDevices(const CostAnalysis &analysis) {
+  const Value &count = analysis.figures["options.gpus"];
+  if (!analysis.hasTokens())
+    return "";
+  return " on " + (count == Value(1) ? "" : count.str() + " x ") + analysis.hardware.name;
+}
+
+Section inference(const CostAnalysis &analysis) {
+  return figureSection(
+      "Inference" + onDevices(analysis), analysis,
+      {{"Memory", "memory.infer.total", Unit::Bytes},
+       {"  weights", "memory.infer.weights", Unit::Bytes, "memory.weightsBytes"},
+       {"  cache", "memory.infer.kv", Unit::Bytes, ""},
+       {"  on each device", "memory.infer.perGpu.total", Unit::Bytes, "memory.infer.total"},
+       {"Prefill, at least", "throughput.prefillSeconds", Unit::Seconds},
+       {"Tokens a second, at most", "throughput.decodeTokensPerSecond", Unit::Real}});
+}
+
+Section training(const CostAnalysis &analysis) {
+  const Figures &figures = analysis.figures;
+  std::string optimizer = "  optimizer state, " + figures["memory.optimizerLabel"].text().str();
+  const Value &tokens = figures["cost.tokens"];
+  std::string hours =
+      "GPU-hours" + (tokens.asNumber() ? " for " + formatAs(Unit::Count, tokens) + " tokens" : "");
+  return figureSection(
+      "Training" + onDevices(analysis), analysis,
+      {{"Memory", "memory.train.total", Unit::Bytes},
+       {"  weights", "memory.train.weights", Unit::Bytes},
+       {"  gradients", "memory.train.grads", Unit::Bytes},
+       {optimizer, "memory.train.optimizer", Unit::Bytes},
+       {"  activations", "memory.train.activations", Unit::Bytes},
+       {"  on each device", "memory.train.perGpu.total", Unit::Bytes, "memory.train.total"},
+       {"Saved for backward", "memory.savedForBackward", Unit::Bytes},
+       {"Backward MACs", "compute.backwardMacs", Unit::Macs},
+       {hours, "cost.gpuHours", Unit::Real},
+       {"Time", "cost.wallClockHours", Unit::Hours},
+       {"Price", "cost.dollars", Unit::Dollars}});
 }
 
 Section formulas(const CostAnalysis &analysis) {
@@ -97,13 +143,21 @@ Section budget(const CostAnalysis &analysis) {
   if (!figures.find("budget.bytes"))
     return {};
   Section section{"Budget of " + formatAs(Unit::Bytes, figures["budget.bytes"]), {{}, {}, {}}};
-  const Value &fits = figures["budget.infer.fits"];
-  const Value &batch = figures["budget.infer.largestBatch"];
-  section.rows.push_back({"Inference",
-                          fits.isTrue()
-                              ? Cell("fits")
-                              : Cell(fits.isNone() ? "unknown" : "does not fit", Tone::Warning),
-                          batch.isNone() ? "" : "largest batch " + groupDigits(batch.str())});
+  section.columns.emplace_back();
+  for (auto [label, mode] : {std::pair("Inference", "infer"), std::pair("Training", "train")}) {
+    auto figure = [&, mode = mode](StringRef key) {
+      return figures[concatv("budget.{0}.{1}", mode, key)];
+    };
+    auto limit = [&](StringRef key, const std::string &what) {
+      return figure(key).isNone() ? "" : what + groupDigits(figure(key).str());
+    };
+    section.rows.push_back(
+        {label,
+         figure("fits").isTrue()
+             ? Cell("fits")
+             : Cell(figure("fits").isNone() ? "unknown" : "does not fit", Tone::Warning),
+         limit("largestBatch", "largest batch "), limit("longestContext", "longest context ")});
+  }
   return section;
 }
 
@@ -154,7 +208,9 @@ Section unknowns(const CostAnalysis &analysis) {
   constexpr size_t maxShown = 20;
   Section section{"Unknown"};
   for (const auto &[node, cause] : causes.getArrayRef().take_front(maxShown)) {
-    std::string text = printable(analysis.view.pathOf(node)) + ": " + cause.reason.str();
+    std::string text =
+        (node == ModelView::root ? "" : printable(analysis.view.pathOf(node)) + ": ") +
+        cause.reason.str();
     if (!cause.affected.empty())
       text += "\nthis leaves figures of " + counted(cause.affected.size(), "later node") +
               " unknown too";
@@ -186,8 +242,9 @@ std::string subtitle(const CostAnalysis &analysis) {
 Page summaryPage(const CostAnalysis &analysis, size_t treeRows) {
   return {analysis.view.labelOf(ModelView::root),
           subtitle(analysis),
-          {headline(analysis), formulas(analysis), budget(analysis), largestContributors(analysis),
-           peak(analysis), nodeTree(analysis, treeRows), findingsSection(analysis.findings),
+          {headline(analysis), perToken(analysis), inference(analysis), training(analysis),
+           formulas(analysis), budget(analysis), largestContributors(analysis), peak(analysis),
+           nodeTree(analysis, treeRows), findingsSection(analysis.findings, analysis.overridden),
            unknowns(analysis), assumptions(analysis)}};
 }
 

@@ -5,11 +5,14 @@
 namespace tcad {
 
 ArrayRef<StringRef> RunContext::names() {
-  static constexpr StringRef all[] = {"training", "flash", "eager"};
+  static constexpr StringRef all[] = {"training", "flash", "eager", "selective"};
   return all;
 }
 
-ArrayRef<StringRef> RunContext::functions() { return {}; }
+ArrayRef<StringRef> RunContext::functions() {
+  static constexpr StringRef all[] = {"grad"};
+  return all;
+}
 
 class Layer::LayerScope : public Scope {
 public:
@@ -26,11 +29,19 @@ public:
         return makeError(entry.failure);
       return entry.value;
     }
-    bool settings[] = {context.training, context.flash, context.eager};
+    bool settings[] = {context.training, context.flash, context.eager, context.selective};
     for (auto [setting, value] : llvm::zip(RunContext::names(), settings))
       if (setting == name)
         return Value(value);
     return std::nullopt;
+  }
+
+  Expected<std::optional<Value>> call(StringRef name, ArrayRef<Value> args) const override {
+    if (name != "grad" || args.size() != 1)
+      return std::nullopt;
+    uintptr_t handle = args[0].asTensor() ? args[0].asTensor()->handle : 0;
+    return Value(handle >= 1 && handle <= context.needsGradient.size() &&
+                 context.needsGradient[handle - 1]);
   }
 
   const Bindings &known() const override { return context.known ? *context.known : Scope::known(); }
@@ -42,6 +53,11 @@ private:
 
 Expected<Value> Layer::evaluate(const Formula &formula, const RunContext &context) const {
   return formula.evaluate(LayerScope(*this, context));
+}
+
+std::optional<Expr> Layer::count(Rule rule) const {
+  const Expr *number = counts[static_cast<size_t>(rule)].value.asNumber();
+  return number ? std::optional(*number) : std::nullopt;
 }
 
 Value Layer::valueOf(StringRef name) const {
@@ -77,7 +93,7 @@ Error Layer::bindInputs(ArrayRef<Tensor> inputs) {
   return Error::success();
 }
 
-Expected<Tensor> Layer::makeTensor(const Value &shape, const Formula &dtype,
+Expected<Tensor> Layer::makeTensor(const Value &shape, const Value &name,
                                    std::optional<DType> fallback) {
   Tensor tensor{shape.asTensor() ? shape.asTensor()->shape : shape.asNumbers(), fallback,
                 ++lastHandle};
@@ -87,7 +103,6 @@ Expected<Tensor> Layer::makeTensor(const Value &shape, const Formula &dtype,
   for (const Expr &size : tensor.shape.value_or(Shape()))
     if (size.isConstant() && (!size.isIntegral() || provablyGreater(0, size)))
       return makeError("the shape {0} has an impossible size", shape);
-  TCAD_TRY(Value name, evaluate(dtype));
   if (name.isUnknown()) {
     tensor.dtype.reset();
   } else if (!name.isNone()) {
@@ -104,7 +119,8 @@ Error Layer::bindWeights(ArrayRef<Tensor> given, DType floatType) {
       continue;
     }
     TCAD_TRY(Value shape, evaluate(weight.shape));
-    TCAD_TRY(Tensor tensor, makeTensor(shape, weight.dtype, floatType));
+    TCAD_TRY(Value dtype, evaluate(weight.dtype));
+    TCAD_TRY(Tensor tensor, makeTensor(shape, dtype, floatType));
     if (size_t at = weightSlots.size(); at < given.size()) {
       if (tensor.shape && given[at].shape && tensor.shape != given[at].shape)
         declaredShapes.emplace_back(at, *tensor.shape);
@@ -122,9 +138,14 @@ Error Layer::bindResults(std::optional<DType> operandType) {
     TCAD_TRY(Value shapes, present ? evaluate(result.shape) : Value());
     if (present && result.variadic && !shapes.asList())
       return makeError("the number of results of {0} cannot be known", quoted(result.name));
+    TCAD_TRY(Value dtypes, evaluate(result.dtype));
     Value::List tensors;
     for (const Value &shape : result.variadic || !present ? shapes.items() : ArrayRef(shapes)) {
-      TCAD_TRY(Tensor tensor, makeTensor(shape, result.dtype, operandType));
+      TCAD_TRY(Tensor tensor,
+               makeTensor(shape,
+                          tensors.size() < dtypes.items().size() ? dtypes.items()[tensors.size()]
+                                                                 : dtypes,
+                          operandType));
       tensors.emplace_back(resultTensors.emplace_back(tensor));
     }
     named.push_back({result.name,
@@ -138,11 +159,12 @@ Error Layer::bindResults(std::optional<DType> operandType) {
 
 Error Layer::complete(ArrayRef<Tensor> inputs, ArrayRef<Tensor> weights, DType floatType) {
   TCAD_CHECK(bindInputs(inputs));
-  for (const Stereotype::Definition &definition : kind->definitions) {
-    Expected<Value> value = evaluate(definition.value);
-    named.push_back(value ? Named{definition.name, *value, {}}
-                          : Named{definition.name, {}, llvm::toString(value.takeError())});
-  }
+  auto define = [&](StringRef name, const Formula &formula) {
+    Expected<Value> value = evaluate(formula);
+    return value ? Named{name, *value, {}} : Named{name, {}, llvm::toString(value.takeError())};
+  };
+  for (const Stereotype::Definition &definition : kind->definitions)
+    named.push_back(define(definition.name, definition.value));
   Error error = bindWeights(weights, floatType);
   if (!error)
     error = bindResults(!inputs.empty()        ? inputs[0].dtype
@@ -152,6 +174,7 @@ Error Layer::complete(ArrayRef<Tensor> inputs, ArrayRef<Tensor> weights, DType f
     shapeFailure = llvm::toString(std::move(error));
     resultTensors.clear();
   }
+  counts = {define("", (*kind)[Rule::Macs]), define("", (*kind)[Rule::Flops])};
   return Error::success();
 }
 
@@ -205,14 +228,23 @@ Expected<bool> Layer::check(const Bindings &known) const {
                        printShape(declared));
     decided &= same.has_value();
   }
-  // A size that is a formula can still come out fractional or negative.
+  // A size or a count that is a formula can still come out fractional or negative.
+  auto checkCount = [&](const std::string &what, const Value &count) -> Error {
+    TCAD_TRY(bool valid, Param{what, ParamType::Count, Value()}.require(count, known));
+    decided &= valid;
+    return Error::success();
+  };
+  for (const WeightSlot &weight : weightSlots)
+    for (const Expr &size : weight.tensor.shape.value_or(Shape()))
+      TCAD_CHECK(checkCount("a weight's size", size));
   for (const Tensor &result : resultTensors)
-    for (const Expr &size : result.shape.value_or(Shape())) {
-      Expr bound = size.substitute(known);
-      if (bound.isConstant() && (!bound.isIntegral() || provablyGreater(0, bound)))
-        return makeError("the result's size {0} comes to {1}", size, Value(bound));
-      decided &= bound.isIntegral() && provablyAtLeast(bound, 0);
-    }
+    for (const Expr &size : result.shape.value_or(Shape()))
+      TCAD_CHECK(checkCount("the result's size", size));
+  for (const RuleInfo &info : ArrayRef(allRules).take_front(counts.size())) {
+    const Named &count = counts[static_cast<size_t>(info.rule)];
+    TCAD_CHECK(count.failure.empty() ? checkCount(info.key.str(), count.value)
+                                     : makeError("{0}: {1}", info.key, count.failure));
+  }
   return decided;
 }
 

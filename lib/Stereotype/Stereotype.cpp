@@ -101,6 +101,9 @@ private:
                             ArrayRef<StringRef> functions = {}) {
     if (value.isNone())
       return Formula();
+    // A dtype's name needs no quotes of its own.
+    if (parseDType(value.text()) && !llvm::is_contained(visible, value.text()))
+      return Formula::constant(value);
     TCAD_TRY(Formula formula, Formula::parse(formulaText(value)));
     TCAD_CHECK(formula.checkNames(visible, functions));
     return formula;

@@ -46,7 +46,8 @@ std::error_code writeThenRename(StringRef path, function_ref<void(raw_ostream &)
 } // namespace
 
 Expected<std::unique_ptr<llvm::MemoryBuffer>> readFile(StringRef path) {
-  auto buffer = llvm::MemoryBuffer::getFileOrSTDIN(path);
+  auto buffer =
+      llvm::MemoryBuffer::getFileOrSTDIN(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
   if (!buffer)
     return makeError("cannot read {0}: {1}", quoted(path), buffer.getError().message());
   return std::move(*buffer);
@@ -68,6 +69,14 @@ Expected<StringRef> decodeText(StringRef bytes, std::string &storage) {
       !llvm::convertUTF16ToUTF8String(ArrayRef(marked.data(), marked.size()), storage))
     return makeError("the file starts like UTF-16 text, but is not valid UTF-16");
   return StringRef(storage);
+}
+
+Error checkNotSameFile(StringRef input, StringRef output) {
+  if (output != "-" && llvm::sys::fs::is_regular_file(input) &&
+      llvm::sys::fs::equivalent(input, output))
+    return makeError("the output {0} is the model itself, which is never overwritten",
+                     quoted(output));
+  return Error::success();
 }
 
 Error writeFile(StringRef path, function_ref<void(raw_ostream &)> write) {

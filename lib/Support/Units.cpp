@@ -47,6 +47,15 @@ std::string formatMetric(double amount, StringRef unit) {
   return withPrefix(amount, 1000, {"", "k", "M", "G", "T", "P", "E", "Z", "Y"}, unit);
 }
 
+std::string formatSeconds(double seconds) {
+  constexpr std::pair<double, StringRef> units[] = {{86400, "days"}, {3600, "h"},  {60, "min"},
+                                                    {1, "s"},        {1e-3, "ms"}, {1e-6, "µs"}};
+  const auto *unit = std::find_if(std::begin(units), std::end(units) - 1, [&](const auto &u) {
+    return seconds >= u.first * (u.first > 1 ? 2 : 1);
+  });
+  return concatv("{0} {1}", digits(seconds / unit->first, unit->first > 1 ? 1 : 2), unit->second);
+}
+
 std::string formatShare(double share) {
   return share > 0 && share < 0.0005 ? "<0.1%" : concatv("{0:f1}%", share * 100);
 }

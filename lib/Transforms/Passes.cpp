@@ -33,12 +33,28 @@ bool succeeds(mlir::Location location, Error error) {
   return clean;
 }
 
+/// An option that remembers each value that it is given, since those of some add up.
+struct Flag : mlir::Pass::Option<std::string> {
+  Flag(mlir::Pass &pass, const OptionInfo &info)
+      : Option(pass, info.key, llvm::cl::desc(info.help)) {
+    setCallback([this](const std::string &text) {
+      optHasValue = true;
+      given.push_back(text);
+    });
+  }
+  std::vector<std::string> given;
+};
+
 /// A pass that takes every analysis option as a flag, and works on one model.
 template <typename Base>
 class QuestionPass : public Base {
 public:
   QuestionPass() { addFlags(); }
-  QuestionPass(const QuestionPass &other) : Base(other) { addFlags(); }
+  QuestionPass(const QuestionPass &other) : Base(other) {
+    addFlags();
+    for (auto [flag, original] : llvm::zip(flags, other.flags))
+      flag.given = original.given;
+  }
   template <typename Settings>
     requires std::is_aggregate_v<Settings>
   explicit QuestionPass(Settings settings) : Base(std::move(settings)) {
@@ -49,8 +65,8 @@ public:
     if (!this->optionsFile.empty())
       TCAD_CHECK(options.mergeFile(this->optionsFile));
     for (auto [info, flag] : llvm::zip(allOptions(), flags))
-      if (flag.hasValue())
-        TCAD_CHECK(options.setFromText(info.key, flag.getValue()));
+      for (const std::string &text : flag.given)
+        TCAD_CHECK(options.setFromText(info.key, text));
     return Error::success();
   }
 
@@ -62,7 +78,11 @@ public:
       StringRef key = StringRef(problem).split("no such option ").second;
       SmallVector<StringRef> keys = {"options", "model", "format", "output", "rows"};
       llvm::append_range(keys, llvm::map_range(allOptions(), std::mem_fn(&OptionInfo::key)));
-      return onError(key.empty() ? problem : "unknown option " + quoted(key) + suggest(key, keys));
+      return onError(
+          key.empty()
+              ? problem
+              : "unknown option " + quoted(key) + suggest(key, keys) +
+                    (text.contains(key.str() + "=") ? "" : " (quote a value that has spaces)"));
     });
   }
 
@@ -85,10 +105,10 @@ private:
 
   void addFlags() {
     for (const OptionInfo &info : allOptions())
-      flags.emplace_back(*this, info.key, llvm::cl::desc(info.help));
+      flags.emplace_back(*this, info);
   }
 
-  std::deque<mlir::Pass::Option<std::string>> flags;
+  std::deque<Flag> flags;
 };
 
 /// For passes that only annotate.
@@ -104,6 +124,7 @@ Error withView(mlir::Operation *model, const Options &options,
 struct CostAnalysisPass : QuestionPass<impl::CostAnalysisPassBase<CostAnalysisPass>> {
   using QuestionPass::QuestionPass;
 
+  const std::string &outputPath() const { return output; }
   bool writesToStandardOutput() const { return output == "-"; }
 
   Error runOn(mlir::Operation *model, const Options &options) override {
@@ -194,7 +215,7 @@ Expected<PipelineInfo> inspectPipeline(mlir::OpPassManager &pipeline) {
                   BindSymbolsPass>([&](auto *ours) { return ours->addOptionsTo(info.options); })
             .Default([](mlir::Pass *) { return Error::success(); }));
     if (auto *report = llvm::dyn_cast<CostAnalysisPass>(&pass))
-      info.reportsToStandardOutput |= report->writesToStandardOutput();
+      info.reportPaths.push_back(report->outputPath());
   }
   return info;
 }

@@ -22,7 +22,7 @@ tcad.model "layers" {
   // CHECK: tcad.einsum "dot"(%0, %0) {equation = "bd,bd->"} : {{.*}} -> tensor<f32>
   %2 = tcad.einsum "dot"(%x, %x) {equation = "bd,bd->"} : (!x, !x) -> tensor<f32>
 
-  // CHECK: tcad.custom "mine"(%0) is #[[OWN]] :
+  // CHECK: tcad.custom "mine"(%0) is #[[OWN]] {} :
   %3 = tcad.custom "mine"(%x) is #own : (!x) -> !x
   tcad.yield
 }

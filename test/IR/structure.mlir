@@ -9,11 +9,11 @@ tcad.model "all" attributes {format = "diagram", notes = {facts = {n = 1}}} {
   // CHECK: tcad.symbol "B"{{$}}
   // CHECK: tcad.symbol "T" = 2048 {doc = "tokens"}
   // CHECK: tcad.symbol design "D" = 8
-  // CHECK: tcad.symbol design "F" = #tcad.expr<4*D>
+  // CHECK: tcad.symbol design "F" = (#tcad.expr<4*D>)
   tcad.symbol "B"
   tcad.symbol "T" = 2048 {doc = "tokens"}
   tcad.symbol design "D" = 8
-  tcad.symbol design "F" = #tcad.expr<D + 3 * D>
+  tcad.symbol design "F" = (#tcad.expr<D + 3 * D>)
 
   // CHECK: %[[X:.*]] = tcad.input "x" from {id = "n1"} : tensor<4x8xf32>
   // CHECK: tcad.input "text" : tensor<?x?x8xbf16, #tcad.shape<[B, T + 1, 8]>>

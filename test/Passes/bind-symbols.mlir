@@ -6,7 +6,7 @@
 // RUN: tcad-opt --tcad-bind-symbols=dims=L=2 --tcad-expand-repeats %s | FileCheck %s --check-prefix=TWO
 
 // SOME: tcad.input "x" : tensor<3x?x?xf32, #tcad.shape<[3, T, D]>>
-// SOME: times #tcad.expr<L>
+// SOME: times (#tcad.expr<L>)
 
 // ALL: tcad.input "x" : tensor<1x5x4xf32>
 // ALL: times 2 carrying
@@ -25,7 +25,7 @@ tcad.model "symbolic" {
   tcad.symbol "L"
   tcad.symbol design "D" = 4
   %x = tcad.input "x" : !x
-  %y = tcad.repeat "layers"(%x) times #tcad.expr<L> carrying 1 : (!x) -> !x {
+  %y = tcad.repeat "layers"(%x) times (#tcad.expr<L>) : (!x) -> !x {
   ^bb0(%h: !x):
     %table = tcad.weight "table" buffer : !table
     %out = tcad.positional_encoding "position"(%h, %table) {dim = #tcad.expr<D>, max_length = 8}

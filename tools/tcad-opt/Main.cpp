@@ -25,7 +25,8 @@ constexpr StringRef overview = R"(says what a neural network costs
   tcad-opt --cost-analysis="dims=B=4,T=128 budget=24GiB format=json" MODEL
   tcad-opt MODEL -o model.mlir
 
-MODEL is an NNModelling diagram or tcad's MLIR.
+MODEL is a Hugging Face config, a TensorCAD design, an NNModelling diagram, an ONNX file, tcad's
+MLIR, or the name of a preset.
 )";
 
 /// A failure whose messages have been printed already.
@@ -56,13 +57,21 @@ public:
     if (failed(config.setupPassPipeline(pipeline)))
       return reported();
     TCAD_TRY(PipelineInfo info, inspectPipeline(pipeline));
-    writesIR = !info.reportsToStandardOutput ||
+    writesIR = !llvm::is_contained(info.reportPaths, "-") ||
                llvm::cl::getRegisteredOptions()["o"]->getNumOccurrences() > 0;
     if (input == "-" && llvm::sys::Process::StandardInIsUserInput())
       return makeError("no model was given; try tcad-opt --cost-analysis MODEL, or --help");
     TCAD_TRY(LoadedFile file, loadFile(input));
-    if (isMLIR(file.source()))
-      return runMlirOpt(std::move(file.buffer));
+    for (const std::string &path : info.reportPaths)
+      TCAD_CHECK(checkNotSameFile(file.path, path));
+    if (isMLIR(file.source())) {
+      if (!info.options.stereotypes.empty())
+        return makeError("stereotypes apply when a model is imported, but {0} is IR already",
+                         quoted(input));
+      return runMlirOpt(llvm::MemoryBuffer::getMemBufferCopy(file.buffer->getBuffer(),
+                                                             file.buffer->getBufferIdentifier()));
+    }
+    TCAD_CHECK(checkNotSameFile(file.path, output));
     TCAD_TRY(Imported imported, importModel(&context, file.source(), info.options));
     TCAD_CHECK(toError(input, imported.errors));
     return runImported(imported.module.release());

@@ -5,7 +5,7 @@
 #include "tcad/Analysis/Compute.h"
 #include "tcad/Analysis/Figures.h"
 #include "tcad/Analysis/Liveness.h"
-#include "tcad/Analysis/Parameters.h"
+#include "tcad/Hardware/Profile.h"
 
 namespace tcad {
 
@@ -15,8 +15,9 @@ Expected<mlir::Operation *> findModel(mlir::Operation *module, StringRef name = 
 class CostAnalysis {
 public:
   /// Fails if the model is invalid at the operating point. `model` must outlive the result.
-  static Expected<std::unique_ptr<CostAnalysis>> run(mlir::Operation *model,
-                                                     const Options &options);
+  /// `earlier` are findings of its import that are not in the IR.
+  static Expected<std::unique_ptr<CostAnalysis>> run(mlir::Operation *model, const Options &options,
+                                                     ArrayRef<Finding> earlier = {});
 
   /// A node's path, type, shapes, figures and formulas: its row in the JSON report.
   Value describeNode(NodeId node, bool withFormulas = true) const;
@@ -24,12 +25,20 @@ public:
   Value::List describeUnresolved() const;
   /// The kind of file that the model came from.
   std::string format() const;
+  /// Whether the per-token figures apply: to a design, or to a model with a sequence.
+  bool hasTokens() const;
+  /// The floating-point type that most of the model is in.
+  DType modelType() const { return commonestType; }
+  DType cacheType() const;
+  /// As given, else typical of the device.
+  std::optional<double> mfu() const;
   /// The bytes of one execution's `values`.
   Amount bytesOf(ArrayRef<mlir::Value> values) const;
 
   const Options options;
   const ModelView view;
   const OperatingPoint point;
+  const Profile hardware;
   const Parameters parameters;
   const Compute compute;
   const Trace inference;
@@ -40,6 +49,8 @@ public:
   std::vector<Unresolved> unresolved;
   std::vector<Assumption> assumptions;
   std::vector<Finding> findings;
+  /// `{rule, path, from, to}` for each finding whose severity the document changed.
+  Value::List overridden;
   /// Facts about the whole model that its importer recorded.
   Value facts;
 
@@ -47,7 +58,9 @@ public:
   CostAnalysis &operator=(const CostAnalysis &) = delete;
 
 private:
-  CostAnalysis(Options options, ModelView view, OperatingPoint point);
+  CostAnalysis(Options options, ModelView view, OperatingPoint point, Profile hardware);
+
+  DType commonestType;
 };
 
 } // namespace tcad

@@ -25,13 +25,17 @@ struct Figure {
   std::optional<Amount> formula;
   /// The known part at the operating point, if the whole is unknown.
   Value lowerBound;
+  /// False if the formula holds at the operating point only.
+  bool publishesFormula = true;
 };
 
 class Figures {
 public:
   explicit Figures(const OperatingPoint &point) : point(&point) {}
 
-  void add(StringRef key, const Amount &amount, Trust trust);
+  void add(StringRef key, const Amount &amount, Trust trust, bool publishesFormula = true);
+  /// A modelled figure in floating point, where NaN and infinity mean that it cannot be known.
+  void setReal(StringRef key, double value);
   /// For what has no closed form.
   void set(StringRef key, Value value, std::optional<Trust> trust = std::nullopt);
 
@@ -40,12 +44,20 @@ public:
   const Figure *find(StringRef key) const;
   /// `none` if the figure is unknown or does not apply.
   const Value &operator[](StringRef key) const;
-  /// The figure must exist, with a formula.
+  /// NaN if the figure is unknown or does not apply, so that what is made from it is unknown too.
+  double number(StringRef key) const;
+  /// Unknown if the figure has no formula.
   Amount amount(StringRef key) const;
 
 private:
   const OperatingPoint *point;
   std::vector<Figure> figures;
 };
+
+/// `a / b`; `none` if either is, and `ifZero` if `b` is 0.
+Value ratioOf(const Value &a, const Value &b, const Value &ifZero = {});
+
+/// The sum of the entries of a `byPath` figure that are at `path` or below it.
+Value sumUnder(const Value &byPath, StringRef path);
 
 } // namespace tcad

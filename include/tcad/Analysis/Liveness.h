@@ -1,15 +1,30 @@
-// When each buffer of activations exists, and the most that exist at once.
+// When each buffer exists, in inference and in training, and the most that exist at once.
 #pragma once
 
-#include "tcad/Analysis/ModelView.h"
-#include "tcad/Analysis/OperatingPoint.h"
+#include "tcad/Analysis/Parameters.h"
 
 namespace tcad {
 
-/// A run of the model as a line of steps. A repeat shows only the passes that differ in memory.
+/// A run of the model as a line of steps. A repeat shows only the passes that differ in memory;
+/// what the others keep is there as buffers of their combined size.
 struct Trace {
+  enum class Phase : uint8_t { Forward, Loss, Recompute, Backward };
   struct Step {
     NodeId node;
+    Phase phase = Phase::Forward;
+  };
+  enum class Use : uint8_t {
+    Result,
+    Temporary,
+    /// Kept by the model for the backward pass.
+    Saved,
+    SavedByLoss,
+    /// Made again in the backward pass, from a checkpoint.
+    Recomputed,
+    /// A 16-bit copy of a weight, under autocast.
+    CastWeight,
+    Gradient,
+    WeightGradient,
   };
   struct Buffer {
     /// A formula in the run-time symbols, over all parallel copies.
@@ -19,18 +34,39 @@ struct Trace {
     size_t lastStep;
     /// The node that allocates it.
     NodeId node;
-    /// The result that it holds; null for a temporary.
+    /// The result that it holds, or holds the gradient of; null for anything else.
     mlir::Value value;
+    Use use = Use::Result;
+    /// It is a model's output, or belongs to the loss.
+    bool isLogits = false;
   };
 
   std::vector<Step> steps;
   /// Those of unknown size are here with 0 bytes.
   std::vector<Buffer> buffers;
   std::vector<Unresolved> unresolved;
+
+  // In training only.
+  Amount backwardMacs;
+  /// The forward work that is done a second time.
+  Amount recomputedMacs;
+  /// The model has no loss, so cross-entropy was put on its outputs.
+  bool assumesLoss = false;
 };
+
+StringRef nameOf(Trace::Phase phase);
+StringRef nameOf(Trace::Use use);
 
 /// Inference in the order of the IR. Losses do not run, and the caller holds the inputs.
 Trace traceInference(const ModelView &view, const OperatingPoint &point, const Options &options);
+
+/// Forward, loss and backward, as one device sees them under `parallel`, pipelining aside.
+Trace traceTraining(const ModelView &view, const OperatingPoint &point, const Options &options,
+                    const Parameters &parameters, const Parallel &parallel);
+
+/// For each node, the layer of the model's stack that it is part of; the root if there is none.
+/// Full recomputation keeps the inputs of these layers, and pipelining divides them among stages.
+std::vector<NodeId> findStackLayers(const ModelView &view);
 
 struct Peak {
   /// A formula in the run-time symbols.
@@ -43,7 +79,7 @@ struct Peak {
   std::vector<size_t> live;
 };
 
-Peak findPeak(const Trace &trace, const OperatingPoint &point);
+Peak findPeak(const Trace &trace, const OperatingPoint &point, bool countsWeightGradients = true);
 
 /// For each node, the most bytes live during any step of its subtree.
 std::vector<std::optional<Rational>> liveBytesPerNode(const ModelView &view, const Trace &trace,

@@ -13,6 +13,9 @@ struct Amount {
   Amount(Expr value = 0, bool complete = true) : known(std::move(value)), complete(complete) {}
   static Amount of(const std::optional<Expr> &value) { return {value.value_or(0), bool(value)}; }
 
+  /// A share of some bytes, rounded up.
+  Amount wholeBytes() const { return {ceil(known), complete}; }
+
   Amount &operator+=(const Amount &other) { return *this = *this + other; }
   friend Amount operator+(const Amount &a, const Amount &b) {
     return {a.known + b.known, a.complete && b.complete};
@@ -35,23 +38,28 @@ struct Unresolved {
 
 class ModelView {
 public:
+  /// What the containers around something make of it.
+  struct Copies {
+    Expr stored = 1;
+    Expr executed = 1;
+    /// The stored copies that one token meets.
+    Expr active = 1;
+    bool inExperts = false;
+  };
   struct Node {
     std::string name;
     NodeId parent = 0;
     std::vector<NodeId> children;
     /// Empty for a node that only groups others by name.
     SmallVector<mlir::Operation *, 1> ops;
-    /// How often it is stored and run, given the containers around it.
-    Expr stored = 1;
-    Expr executed = 1;
+    Copies copies;
   };
   struct Op {
     mlir::Operation *op;
     /// For a weight, the node that first uses it.
     NodeId node;
     /// For a weight, from the containers around the weight itself.
-    Expr stored;
-    Expr executed;
+    Copies copies;
   };
   /// The node that stands for the whole model. A parent comes before its children.
   static constexpr NodeId root = 0;
@@ -74,12 +82,18 @@ public:
   Value originOf(NodeId node, StringRef key) const;
   /// The user's name for the kind of node, else that of its op.
   std::string typeOf(NodeId node) const;
+  /// The class that the user's file gives the node, else that of its first op.
+  std::string categoryOf(NodeId node) const;
+  /// The node at `path`, or with that id in the user's file.
+  std::optional<NodeId> find(StringRef path) const;
   /// The values that the node takes from outside, weights aside, and those that it gives.
   SmallVector<mlir::Value> inputsOf(NodeId node) const;
   SmallVector<mlir::Value> outputsOf(NodeId node) const;
   /// The nodes in the order of a tree's rows, without the root.
   std::vector<NodeId> preorder() const;
 
+  /// Whether the results of `op` come from the caller, or stand in for what would.
+  static bool isInput(mlir::Operation *op);
   /// The work of one execution of `op`. One without the cost interface is unknown.
   static OpCost costOf(mlir::Operation *op);
   /// Why `metric` is unknown at `op`: its own fault, or an operand's and whose that is.
@@ -96,9 +110,9 @@ public:
   }
 
 private:
-  void visit(mlir::Block &block, NodeId parent, const Expr &stored, const Expr &executed);
+  void visit(mlir::Block &block, NodeId parent, const Copies &copies);
   void visitContainer(const Op &container);
-  NodeId place(mlir::Operation *op, NodeId parent, const Expr &stored, const Expr &executed);
+  NodeId place(mlir::Operation *op, NodeId parent, const Copies &copies);
   mlir::Operation *causeOfOperands(mlir::Operation *op) const;
   void passCauses(mlir::ValueRange from, mlir::ValueRange to);
   bool isWithin(NodeId node, NodeId ancestor) const;

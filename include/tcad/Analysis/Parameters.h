@@ -15,16 +15,21 @@ struct StoredWeight {
   DType dtype;
   /// Of one copy.
   Expr elements;
-  Expr copies;
+  ModelView::Copies copies;
+  /// Tensor parallelism splits matrices, and copies vectors to every device.
+  bool isMatrix;
   /// Of one copy, by the types in memory, quantisation scales included.
   SmallVector<std::pair<DType, Expr>, 1> bytes;
 
+  Expr totalElements() const { return elements * copies.stored; }
   Expr totalBytes() const;
 };
 
 struct ParameterCounts {
   Amount total;
   Amount trainable;
+  /// Those that one token meets.
+  Amount active;
   Amount bytes;
   /// Stored with the model, but not parameters.
   Amount buffers;
@@ -49,13 +54,14 @@ struct Parameters {
 Parameters countParameters(const ModelView &view, const OperatingPoint &point,
                            const Options &options);
 
-/// Bytes that training keeps for one trainable element, besides the weight itself.
-struct StateWidths {
-  int64_t gradient;
+/// Bytes that training keeps for all copies of a weight.
+struct TrainingState {
+  Expr weight;
+  Expr gradient;
   /// With the fp32 master copy of a narrower weight.
-  int64_t optimizer;
+  Expr optimizer;
 };
 
-StateWidths stateWidths(Optimizer optimizer, DType weight);
+TrainingState trainingState(const StoredWeight &weight, const Options &options);
 
 } // namespace tcad

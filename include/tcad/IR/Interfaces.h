@@ -19,8 +19,6 @@ struct OpCost {
 };
 
 struct OpDescription {
-  /// A broad class for reports: `linear`, `norm`, `embedding`.
-  std::string category;
   /// From the name of a figure to the text of its formula.
   Value::Map formulas;
   /// The values of the names in those formulas.
@@ -52,6 +50,32 @@ struct Storage {
   bool isLoss = false;
 };
 
+struct Backward {
+  /// What the forward pass keeps: operands and results by position, and tensors of its own.
+  SmallVector<unsigned, 2> savedOperands;
+  SmallVector<unsigned, 1> savedResults;
+  SmallVector<Tensor, 0> savedExtras;
+  /// Absent if it cannot be known.
+  std::optional<Expr> macs = 0;
+  SmallVector<Tensor, 0> scratch;
+  /// An operand of the result's size takes the result's gradient as it is.
+  bool passesGradient = false;
+
+  enum class Autocast : uint8_t { Widest, Half, Float };
+  Autocast autocast = Autocast::Widest;
+  /// Whether tensor parallelism splits the result: as it does the inputs, the other way, or never.
+  enum class Split : uint8_t { Follows, Flips, Gathers };
+  Split split = Split::Follows;
+};
+
+/// dialect/Stereotype.td says what each is. All are absent if shapes are unknown.
+struct TokenCost {
+  std::optional<Expr> tokens, dense, attention, unmasked, elementwise, step;
+  std::optional<Expr> cachePerToken, cachePerSequence, cacheDecompressed, cacheHeld;
+  /// `{mask, causal, window, heads, length}`, or `none`.
+  Value maskedBy;
+};
+
 struct WeightInfo {
   std::string name;
   WeightRole role = WeightRole::Trainable;
@@ -69,6 +93,8 @@ struct Repetition {
   Expr executed = 1;
   /// The executions run in step, not one after another.
   bool parallel = false;
+  /// Copies of the weights that one token meets.
+  Expr active = 1;
   /// How many results of one execution are the first operands of the next.
   unsigned carried = 0;
 };

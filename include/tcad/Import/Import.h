@@ -16,23 +16,33 @@ struct Source {
   StringRef bytes;
   /// False for standard input and inline documents, which have no side files.
   bool isFile = true;
+  /// The bytes are a mapping of the file, so pages may be dropped and read again.
+  bool isMapped = false;
 };
 
 struct LoadedFile {
   std::string path;
   std::unique_ptr<llvm::MemoryBuffer> buffer;
+  bool isOnDisk = false;
 
-  Source source() const { return {path, buffer->getBuffer(), path != "-"}; }
+  Source source() const {
+    return {path, buffer->getBuffer(), isOnDisk,
+            buffer->getBufferKind() == llvm::MemoryBuffer::MemoryBuffer_MMap};
+  }
 };
 
-/// Reads a model's file; `-` is standard input, and a folder stands for the model file in it.
+/// Reads a model's file. `-` is standard input, a folder stands for the model file in it, and the
+/// name of a preset for that preset, if there is no such file.
 Expected<LoadedFile> loadFile(StringRef path);
+std::optional<LoadedFile> loadPreset(StringRef name);
 
 struct Imported {
   /// Holds one `tcad.model`, in which wrong nodes are unknown ones.
   mlir::OwningOpRef<mlir::ModuleOp> module;
   /// The model is invalid if there are any.
   std::vector<Finding> errors;
+  /// A design as it was written, or a config as a design if that was asked for and is possible.
+  Value design;
 };
 
 /// Whether `source` is to be read as MLIR text or bytecode.
@@ -40,7 +50,7 @@ bool isMLIR(const Source &source);
 
 /// Recognises the format by content. Fails if the file cannot be read as a model at all.
 Expected<Imported> importModel(mlir::MLIRContext *context, const Source &source,
-                               const Options &options);
+                               const Options &options, bool wantsDesign = false);
 
 /// One error for each finding, each starting with `path`.
 Error toError(StringRef path, ArrayRef<Finding> errors);

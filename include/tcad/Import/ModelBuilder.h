@@ -6,6 +6,8 @@
 #include "tcad/IR/Ops.h"
 #include "tcad/Import/Import.h"
 
+#include "llvm/ADT/StringSet.h"
+
 #include <unordered_map>
 
 namespace tcad {
@@ -24,8 +26,8 @@ struct WeightOptions {
   bool frozen = false;
   /// From a weight's name to a key. Weights with one key are one weight.
   Value share;
-  /// The quantised form of the first weight, as in `tcad.weight`.
-  Value stored;
+  /// The weights exist already, and follow the inputs.
+  bool areAmongInputs = false;
 };
 
 /// How much of a node is unknown.
@@ -43,7 +45,7 @@ public:
   using Body = function_ref<Values(mlir::ValueRange)>;
 
   static constexpr size_t maxNesting = 256;
-  static constexpr size_t maxOps = 4'000'000;
+  static constexpr size_t maxOps = 1'000'000;
   static constexpr int64_t maxUnsettledPasses = 1024;
 
   /// `options` must outlive the builder.
@@ -57,6 +59,8 @@ public:
   /// Declares a symbol of the architecture, which `dims` may override. One whose value is not a
   /// whole number of at least 1 cannot be a symbol, so that value itself is returned.
   Expr designSymbol(StringRef name, const Expr &definition, StringRef doc = "");
+  /// What a declared symbol stands for; nothing if there is none of that name.
+  std::optional<Value> findSymbol(StringRef name) const;
   const Bindings &designValues() const { return design; }
 
   /// The shape that the `inputs` option gives to the input with one of these names, if any.
@@ -69,6 +73,8 @@ public:
                     mlir::ValueRange inputs);
   Values unknown(const Node &node, mlir::ValueRange inputs, size_t numResults, StringRef reason,
                  Doubt doubt = Doubt::Everything);
+  /// A weight that exists once, whatever containers are being built.
+  mlir::Value weight(StringRef name, const Tensor &tensor, WeightRole role);
   bool hasSharedWeight(StringRef key) const { return sharedWeights.contains(key); }
 
   // In each container, activations that the body takes from outside become further operands.
@@ -90,10 +96,14 @@ public:
   /// As `fail`, and stands an unknown layer in for the node.
   Values reject(const Node &node, StringRef rule, Error error, size_t numResults = 1);
   std::vector<Finding> &errors() { return failures; }
+  /// Advice that has been given once, at any node, is not given again.
   void note(const Finding &finding);
   void assume(const Assumption &assumption);
   void setFact(StringRef key, const Value &value) { setEntry(notes.facts, key, value); }
+  Value takeFact(StringRef key);
 
+  DType defaultFloat() const { return floatType; }
+  ModelOp modelOp() const { return model; }
   mlir::MLIRContext *context() const { return builder.getContext(); }
   const Options &options() const { return settings; }
   Imported finish(mlir::ValueRange outputs);
@@ -124,9 +134,8 @@ private:
   };
 
   Error fillPlan(Plan &plan, const Stereotype &stereotype, const Value::Map &params,
-                 mlir::TypeRange inputs, DType weightType);
-  Expected<mlir::Value> weightFor(const Plan::Weight &weight, const WeightOptions &options,
-                                  bool isFirst);
+                 mlir::TypeRange inputs, std::optional<DType> weightType);
+  Expected<mlir::Value> weightFor(const Plan::Weight &weight, const WeightOptions &options);
   Error makeVisible(mlir::Operation *weight);
 
   Piece buildPiece(const Node &node, mlir::ValueRange inputs, mlir::TypeRange types, Body body);
@@ -145,7 +154,7 @@ private:
   mlir::OwningOpRef<mlir::ModuleOp> module;
   ModelOp model;
   mlir::Operation *lastSymbol = nullptr;
-  SymbolSet symbols;
+  Bindings symbols;
   Bindings design;
   /// The containers that are being built, outermost first.
   std::vector<std::pair<StringRef, mlir::Block *>> open;
@@ -156,6 +165,7 @@ private:
   size_t numInputs = 0;
   std::vector<Finding> failures;
   Notes notes;
+  llvm::StringSet<> advised;
 };
 
 } // namespace tcad

@@ -9,6 +9,31 @@ enum class Optimizer : uint8_t { AdamW, AdamW8bit, Muon, SgdMomentum, Sgd, Bf16A
 
 StringRef nameOf(Optimizer optimizer);
 
+enum class Recompute : uint8_t { None, Selective, Full };
+
+StringRef nameOf(Recompute recompute);
+
+/// How training or serving is spread over devices.
+struct Parallel {
+  int64_t dp = 1;
+  int64_t tp = 1;
+  int64_t pp = 1;
+  int64_t ep = 1;
+  int64_t cp = 1;
+  /// Pipeline chunks on each device.
+  int64_t interleave = 1;
+  int64_t zero = 0;
+  bool sequenceParallel = false;
+
+  Expr devices() const { return Expr(dp) * tp * pp * ep * cp; }
+  Value toValue() const;
+};
+
+struct DocumentPacking {
+  Rational mean;
+  Rational spread;
+};
+
 struct Options {
   Bindings dims;
   /// Shapes that replace the file's, by input name; `*` is the only input.
@@ -21,12 +46,32 @@ struct Options {
   /// Bytes of device memory.
   std::optional<Rational> budget;
   std::optional<bool> flash;
+  /// Kernels are as plain PyTorch modules spell them, not one for each norm or activation.
+  bool eager = false;
+  /// Training keeps fp32 weights and casts them for each product.
+  bool autocast = false;
+  Recompute recompute = Recompute::None;
+  std::optional<DType> inferenceDtype;
+  std::optional<DType> kvDtype;
+  std::optional<std::string> hardware;
+  std::optional<int64_t> gpus;
+  Parallel parallel;
+  /// Sequences in one iteration of training, over all devices.
+  std::optional<int64_t> globalBatch;
+  std::optional<Rational> tokens;
+  std::optional<Rational> mfu;
+  std::optional<Rational> decodeEfficiency;
+  std::optional<int64_t> concurrency;
+  std::optional<DocumentPacking> packing;
+  /// Which of a design's configurations is in force.
+  std::optional<std::string> configuration;
   /// Each is a file's path, or a file's content given inline.
   Value::List stereotypes;
+  Value::List profiles;
 
   /// Sets one option from its JSON form. Errors start with the key.
   Error set(StringRef key, const Value &value);
-  /// Sets one option from the text of a flag.
+  /// Sets one option from the text of a flag. A list given again grows.
   Error setFromText(StringRef key, StringRef text);
   /// Sets every key of an object, and reports every one that is wrong.
   Error merge(const Value &object);
@@ -60,7 +105,7 @@ struct OptionInfo {
 
 ArrayRef<OptionInfo> allOptions();
 
-/// Reads `24GiB`, `1.5 GB` or `4096`.
-Expected<Rational> parseBytes(StringRef text);
+/// Reads a number of bytes, or text such as `24GiB` or `1.5 GB`.
+Expected<Rational> readBytes(const Value &value);
 
 } // namespace tcad

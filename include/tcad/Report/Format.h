@@ -7,7 +7,7 @@
 
 namespace tcad {
 
-enum class Unit : uint8_t { Count, Macs, Flops, Bytes };
+enum class Unit : uint8_t { Count, Macs, Flops, Bytes, Seconds, Hours, Dollars, Real };
 
 /// `value` must be a number.
 std::string formatAs(Unit unit, const Value &value);
@@ -18,6 +18,7 @@ Cell figureCell(Unit unit, const Value &value, const Value &lowerBound = {});
 /// `part` of `whole` as a percentage; empty if either is missing or zero.
 std::string shareOf(const Value &part, const Value &whole);
 
-Section findingsSection(ArrayRef<Finding> findings);
+/// The findings, and then what the document's own rules did to any.
+Section findingsSection(ArrayRef<Finding> findings, ArrayRef<Value> overridden);
 
 } // namespace tcad

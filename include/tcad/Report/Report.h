@@ -32,6 +32,9 @@ void writeCsvReport(const CostAnalysis &analysis, raw_ostream &os);
 /// A line of CSV. A string that a spreadsheet would run as a formula stays text.
 void writeCsvRow(ArrayRef<Value> cells, raw_ostream &os);
 
+/// A node's type, with how often a container stores and runs its body: `repeat x12`.
+std::string typeWithCount(const CostAnalysis &analysis, size_t node);
+
 /// The shapes in a row's `inputs` or `outputs`: `[B, 8], [B, 4]`.
 std::string printShapes(const Value &tensors, StringRef form = "shape");
 

@@ -12,6 +12,10 @@ struct RunContext {
   bool flash = true;
   /// Norms and activations run as plain PyTorch modules spell them, not as one kernel each.
   bool eager = false;
+  /// Attention is recomputed in the backward pass.
+  bool selective = false;
+  /// For each operand, whether it needs a gradient.
+  ArrayRef<bool> needsGradient;
   /// Symbol values that settle comparisons.
   const Bindings *known = nullptr;
 
@@ -47,6 +51,9 @@ public:
   size_t numInputs() const { return inputCount; }
   ArrayRef<WeightSlot> weights() const { return weightSlots; }
   ArrayRef<Tensor> results() const { return resultTensors; }
+  size_t numOperands() const { return inputCount + weightSlots.size(); }
+  /// The value of `Rule::Macs` or `Rule::Flops`; nothing if it cannot be known.
+  std::optional<Expr> count(Rule rule) const;
 
   Expected<Value> evaluate(const Formula &formula, const RunContext &context = {}) const;
   /// What `name` stands for in this layer's formulas; `none` if nothing.
@@ -68,13 +75,13 @@ private:
   Error bindInputs(ArrayRef<Tensor> inputs);
   Error bindWeights(ArrayRef<Tensor> given, DType floatType);
   Error bindResults(std::optional<DType> operandType);
-  Expected<Tensor> makeTensor(const Value &shape, const Formula &dtype,
-                              std::optional<DType> fallback);
+  Expected<Tensor> makeTensor(const Value &shape, const Value &name, std::optional<DType> fallback);
   Error complete(ArrayRef<Tensor> inputs, ArrayRef<Tensor> weights, DType floatType);
 
   const Stereotype *kind;
   Value::List paramValues;
   std::vector<Named> named;
+  std::array<Named, 2> counts;
   size_t inputCount = 0;
   uintptr_t lastHandle = 0;
   SmallVector<WeightSlot, 0> weightSlots;

@@ -7,11 +7,14 @@
 
 namespace tcad {
 
-/// Reads or maps a file; `-` is standard input.
+/// Reads or maps a file; `-` is standard input. No zero follows the bytes.
 Expected<std::unique_ptr<llvm::MemoryBuffer>> readFile(StringRef path);
 
 /// The UTF-8 text in `bytes`, without a byte-order mark. UTF-16 is converted into `storage`.
 Expected<StringRef> decodeText(StringRef bytes, std::string &storage);
+
+/// Fails if writing `output` would replace `input`.
+Error checkNotSameFile(StringRef input, StringRef output);
 
 /// Writes a file whole or not at all; `-` is standard output.
 Error writeFile(StringRef path, function_ref<void(raw_ostream &)> write);

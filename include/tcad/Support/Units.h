@@ -11,6 +11,8 @@ std::string formatCount(double count);
 std::string formatBytes(double bytes);
 /// With a metric prefix: `4.09 GMAC`.
 std::string formatMetric(double amount, StringRef unit);
+/// `4.20 ms`, `3.5 days`.
+std::string formatSeconds(double seconds);
 /// `12.5%`.
 std::string formatShare(double share);
 /// `1234567` as `1,234,567`.

@@ -20,7 +20,8 @@ namespace tcad {
 struct PipelineInfo {
   /// Those of the passes together, since some options change how a file is imported.
   Options options;
-  bool reportsToStandardOutput = false;
+  /// Where reports go; `-` is standard output.
+  std::vector<std::string> reportPaths;
 };
 
 Expected<PipelineInfo> inspectPipeline(mlir::OpPassManager &pipeline);

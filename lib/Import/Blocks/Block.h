@@ -33,7 +33,7 @@ struct Statement {
       Inputs,
       /// `name = value`.
       Named,
-      /// `**object`.
+      /// `**object`: those of its entries that the callee has as parameters.
       Object,
       /// `...`: every name in scope that the callee declares as a parameter.
       SameNames,
@@ -48,7 +48,8 @@ struct Statement {
   std::string name;
   /// The node's segment of its path.
   Message id;
-  std::string callee;
+  /// It may have holes, to choose a block by a parameter.
+  Message callee;
   std::vector<Argument> arguments;
   std::vector<Formula> formulas;
   std::vector<Message> messages;
@@ -64,6 +65,12 @@ struct Statement {
 struct Port {
   std::string name;
   bool variadic = false;
+  /// `real`, `integral`, or empty for either.
+  std::string dtypeClass;
+  /// Empty for any shape.
+  Message pattern;
+  /// The names of the ports that a variadic one stands for.
+  Formula names;
   Formula when;
 };
 
@@ -73,16 +80,21 @@ struct Block {
   std::string name;
   /// A `layer` is one node however many ops it makes; a `block` is a subflow of named nodes.
   bool isLayer = false;
+  /// The type that its nodes show, which is its name unless it says otherwise.
+  std::string type;
   std::string category;
   std::string summary;
   std::vector<Param> params;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   std::vector<Statement> body;
+
+  /// Whether a parameter is part of the shape of some port.
+  bool shapesDependOn(StringRef param) const;
 };
 
 /// The functions that a block's formulas have besides the built-in ones.
-ArrayRef<StringRef> blockFunctions();
+SmallVector<StringRef> blockFunctions();
 
 /// Parses the definition that starts at `offset`.
 Expected<Block> parseBlock(StringRef source, size_t offset);

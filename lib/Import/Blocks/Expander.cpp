@@ -1,5 +1,7 @@
 #include "Expander.h"
 
+#include "Functions.h"
+
 #include "tcad/IR/LayerOp.h"
 #include "tcad/Json/Json.h"
 #include "tcad/Support/Text.h"
@@ -34,6 +36,12 @@ Values withoutNulls(ArrayRef<mlir::Value> values) {
   return Values(llvm::make_filter_range(values, [](mlir::Value value) { return bool(value); }));
 }
 
+/// The arguments of a stereotype's op that are about its weights, not its parameters.
+ArrayRef<StringRef> weightArguments() {
+  static constexpr StringRef names[] = {"weight_dtype", "frozen", "share"};
+  return names;
+}
+
 Value takeEntry(Value::Map &map, StringRef key) {
   auto entry = llvm::find_if(map, [&](const auto &other) { return other.first == key; });
   if (entry == map.end())
@@ -45,9 +53,17 @@ Value takeEntry(Value::Map &map, StringRef key) {
 
 } // namespace
 
-ArrayRef<StringRef> blockFunctions() {
-  static constexpr StringRef names[] = {"is_shared"};
-  return names;
+bool checkDtypeClass(ModelBuilder &builder, const std::string &path, StringRef port,
+                     StringRef dtypeClass, const Tensor &tensor) {
+  bool wantsReal = llvm::is_contained({"real", "float", "half", "fp8"}, dtypeClass);
+  bool wantsIntegral = llvm::is_contained({"integral", "int", "bool"}, dtypeClass);
+  if (!tensor.dtype || (isFloat(*tensor.dtype) ? !wantsIntegral : !wantsReal))
+    return true;
+  builder.note({"dtype", Severity::Error, path,
+                concatv("the port {0} needs {1}, but gets {2}", quoted(port),
+                        wantsReal ? "real numbers" : "integers", nameOf(*tensor.dtype)),
+                wantsReal ? "token ids go through an embedding first" : "", port.str()});
+  return false;
 }
 
 Value wrap(mlir::Value value) {
@@ -69,13 +85,12 @@ public:
     for (const auto &[variable, value] : llvm::reverse(variables))
       if (variable == name)
         return value;
-    return std::nullopt;
+    return builder.findSymbol(name);
   }
 
   Expected<std::optional<Value>> call(StringRef name, ArrayRef<Value> args) const override {
-    if (name == "is_shared" && args.size() == 1)
-      return Value(builder.hasSharedWeight(args[0].text()));
-    return std::nullopt;
+    return callBlockFunction({builder, *this, patterns ? &*patterns : nullptr, block.library}, name,
+                             args);
   }
 
   const Bindings &known() const override { return builder.designValues(); }
@@ -87,13 +102,40 @@ public:
     return Error::success();
   }
 
+  Error listPorts(ArrayRef<Port> ports, std::vector<std::string> &names) const {
+    for (const Port &port : ports) {
+      TCAD_TRY(std::optional<bool> present, port.when.holds(*this));
+      TCAD_TRY(Value listed, port.names.evaluate(*this));
+      for (const Value &name : listed.items())
+        names.push_back(name.text().str());
+      if (!port.variadic)
+        names.push_back(present == true ? port.name : "");
+    }
+    return Error::success();
+  }
+
+  /// Checks an input against its port. One of the wrong class is cast, so that the rest goes on.
+  Error admit(const Port &port, mlir::Value &input) {
+    if (!input || port.pattern.text().empty())
+      return Error::success();
+    Tensor tensor = tensorOf(input.getType());
+    TCAD_TRY(std::string pattern, port.pattern.renderPlain(*this));
+    TCAD_CHECK(patterns->match(port.name, pattern, tensor));
+    if (!checkDtypeClass(builder, place(), port.name, port.dtypeClass, tensor))
+      input = builder.layer(block.isLayer ? node : builder.node("cast"), "cast",
+                            {{"to", port.dtypeClass == "real" ? "bf16" : "int64"}}, input);
+    return Error::success();
+  }
+
   Error bindInputs(ArrayRef<mlir::Value> inputs) {
     size_t given = inputs.size();
+    patterns.emplace(*this, tensorsOf(mlir::ValueRange(operands).getTypes()));
     for (const Port &port : block.inputs) {
       size_t taken = port.variadic ? inputs.size() : std::min<size_t>(inputs.size(), 1);
       mlir::Value first = taken > 0 ? inputs[0] : nullptr;
       if (!first && !port.variadic && !port.when)
         return makeError("the input {0} is missing", quoted(port.name));
+      TCAD_CHECK(admit(port, first));
       variables.emplace_back(port.name, port.variadic ? wrapAll(inputs) : wrap(first));
       inputs = inputs.drop_front(taken);
     }
@@ -117,12 +159,15 @@ private:
   /// Where findings about this instance go.
   std::string place() const { return block.isLayer ? builder.pathOf(node) : path; }
 
+  Node standIn() const { return node.name ? node : builder.node(block.name); }
+  size_t numResults() const { return std::max<size_t>(block.outputs.size(), 1); }
+
   Values abandon(Error error) {
     size_t before = builder.errors().size();
-    Values standIns = builder.reject(node, "shape", std::move(error), block.outputs.size());
+    builder.fail(node, node.name ? "shape" : "config", std::move(error));
     for (Finding &finding : llvm::drop_begin(builder.errors(), before))
       finding.path = place();
-    return standIns;
+    return builder.unknown(standIn(), {}, numResults(), "it is invalid");
   }
 
   Error run(ArrayRef<Statement> statements) {
@@ -137,7 +182,7 @@ private:
   Error execute(const Statement &statement) {
     if (statement.kind == Statement::Unknown) {
       results =
-          builder.unknown(node, operands, block.outputs.size(), statement.messages[0].render(*this),
+          builder.unknown(standIn(), operands, numResults(), statement.messages[0].render(*this),
                           statement.weightless ? Doubt::Work : Doubt::Everything);
       returned = true;
       return Error::success();
@@ -205,7 +250,8 @@ private:
                       ? builder.designSymbol(statement.name, *number)
                       : builder.runtimeSymbol(statement.name,
                                               number ? std::optional(number->substitute(known()))
-                                                     : std::nullopt);
+                                                     : std::nullopt,
+                                              statement.messages[0].render(*this));
     variables.emplace_back(statement.name, symbol);
     return Error::success();
   }
@@ -220,13 +266,20 @@ private:
     return Error::success();
   }
 
+  /// A layer's ops are all its own node. A node with no name is the model itself, and what a
+  /// layer makes in its name are the model's own nodes.
   Expected<Node> nodeFor(const Statement &statement, const Value::Map &origin) {
-    if (block.isLayer && !inContainer)
+    if (block.isLayer && !inContainer && node.name)
       return node;
     TCAD_TRY(std::string name, statement.id.renderPlain(*this));
-    if (name.empty())
-      name = StringRef(statement.callee).rsplit('.').second.str();
-    return builder.node(name.empty() ? statement.callee : name, origin);
+    return name.empty() ? Node() : builder.node(name, origin);
+  }
+
+  /// As `nodeFor`, for what cannot do without a node: it is named `fallback` if nothing else.
+  Expected<Node> namedNodeFor(const Statement &statement, StringRef fallback,
+                              const Value::Map &origin = {}) {
+    TCAD_TRY(Node child, nodeFor(statement, origin));
+    return child.name ? child : builder.node(fallback, origin);
   }
 
   Error evaluateArguments(const Statement &statement, ArrayRef<Param> declared, Values &inputs,
@@ -240,7 +293,10 @@ private:
         setEntry(named, argument.name, value);
       if (argument.form == Argument::Object)
         for (const auto &[key, entry] : value.entries())
-          setEntry(named, key, entry);
+          if (llvm::is_contained(namesOf(declared), key) ||
+              (statement.callee.text().starts_with("tcad.") &&
+               llvm::is_contained(weightArguments(), key)))
+            setEntry(named, key, entry);
       if (argument.form == Argument::SameNames)
         addSameNames(declared, named);
     }
@@ -261,7 +317,8 @@ private:
   }
 
   Expected<Values> callee(const Statement &statement, bool &isList) {
-    auto [library, name] = StringRef(statement.callee).split('.');
+    TCAD_TRY(std::string spelled, statement.callee.renderPlain(*this));
+    auto [library, name] = StringRef(spelled).split('.');
     if (library == "tcad")
       return name == "input" ? input(statement) : layer(statement, name, isList);
     if (name.empty())
@@ -272,10 +329,15 @@ private:
     Values inputs;
     Value::Map named;
     TCAD_CHECK(evaluateArguments(statement, target->params, inputs, named));
-    Value::Map origin{{"type", target->name}};
+    Value::Map origin{{"type", target->type}};
     if (!target->category.empty())
       origin.emplace_back("category", target->category);
-    TCAD_TRY(Node child, nodeFor(statement, origin));
+    if (expander.recordsParams && !statement.id.text().empty()) {
+      origin.emplace_back("kind", target->isLayer ? "primitive" : "composite");
+      origin.emplace_back("params", named);
+    }
+    TCAD_TRY(Node child, target->isLayer ? nodeFor(statement, origin)
+                                         : namedNodeFor(statement, target->type, origin));
     isList = target->outputs.size() != 1 || target->outputs[0].variadic;
     return expander.expand(*target, child, named, inputs);
   }
@@ -289,9 +351,8 @@ private:
     Value::Map named;
     TCAD_CHECK(evaluateArguments(statement, stereotype->params, inputs, named));
     WeightOptions weights{parseDType(takeEntry(named, "weight_dtype").text()),
-                          takeEntry(named, "frozen").isTrue(), takeEntry(named, "share"),
-                          takeEntry(named, "stored")};
-    TCAD_TRY(Node child, nodeFor(statement, {}));
+                          takeEntry(named, "frozen").isTrue(), takeEntry(named, "share")};
+    TCAD_TRY(Node child, namedNodeFor(statement, mnemonic));
     isList = stereotype->results[0].variadic;
     return builder.layer(child, *stereotype, named, withoutNulls(inputs), weights);
   }
@@ -300,11 +361,12 @@ private:
     Values none;
     Value::Map named;
     TCAD_CHECK(evaluateArguments(statement, {}, none, named));
-    TCAD_TRY(Node child, nodeFor(statement, {}));
+    TCAD_TRY(Node child, namedNodeFor(statement, "input"));
     Tensor tensor{builder.replacementShape(child.name.getValue())};
     if (!tensor.shape)
       tensor.shape = takeEntry(named, "shape").asNumbers();
-    TCAD_TRY(tensor.dtype, readDType(takeEntry(named, "dtype").text()));
+    Value dtype = takeEntry(named, "dtype");
+    TCAD_TRY(tensor.dtype, dtype.isNone() ? builder.defaultFloat() : readDType(dtype.text()));
     return Values{builder.input(child, tensor)};
   }
 
@@ -322,7 +384,10 @@ private:
       TCAD_CHECK(unwrap(value && !value->isNone() ? *value : Value(name), carried));
     }
     auto body = [&](mlir::ValueRange arguments) { return runRegion(statement, arguments); };
-    TCAD_TRY(Node child, nodeFor(statement, {}));
+    Value::Map origin;
+    if (statement.kind == Statement::Experts)
+      origin = {{"type", "moe_experts"}, {"category", "moe"}};
+    TCAD_TRY(Node child, namedNodeFor(statement, "group", origin));
     if (statement.kind == Statement::Repeat)
       return builder.repeat(child, counts[0], carried, carried.size(), body,
                             /*mustKeepShape=*/true);
@@ -351,11 +416,25 @@ private:
   std::string path;
   std::vector<std::pair<StringRef, Value>> variables;
   Values operands;
+  std::optional<PatternMatcher> patterns;
   /// Those of the last node made, until a `return` says otherwise.
   Values results;
   bool returned = false;
   bool inContainer = false;
 };
+
+Expected<PortNames> Expander::portsOf(const Block &block, const Value::Map &arguments) {
+  Frame frame(*this, block, {});
+  PortNames names;
+  TCAD_CHECK(frame.bindParams(arguments));
+  TCAD_CHECK(frame.listPorts(block.inputs, names.inputs));
+  TCAD_CHECK(frame.listPorts(block.outputs, names.outputs));
+  return names;
+}
+
+Values Expander::expandAsModel(const Block &block, const Value::Map &arguments) {
+  return expand(block, {}, arguments, {});
+}
 
 Values Expander::expand(const Block &block, const Node &node, const Value::Map &arguments,
                         ArrayRef<mlir::Value> inputs) {

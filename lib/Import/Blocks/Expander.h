@@ -10,9 +10,25 @@ namespace tcad {
 /// A value of the IR as a tensor of the formula language, or `none` if it is null.
 Value wrap(mlir::Value value);
 
+/// Whether `tensor` is of the class that a port asks for; a finding says so if it is not.
+bool checkDtypeClass(ModelBuilder &builder, const std::string &path, StringRef port,
+                     StringRef dtypeClass, const Tensor &tensor);
+
+struct PortNames {
+  /// One for each value that `Expander::expand` takes; empty for a port that is switched off.
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+};
+
 class Expander {
 public:
-  explicit Expander(ModelBuilder &builder) : builder(builder) {}
+  /// `recordsParams` keeps each node's arguments in its origin, to be explained and compared.
+  explicit Expander(ModelBuilder &builder, bool recordsParams = false)
+      : builder(builder), recordsParams(recordsParams) {}
+
+  Expected<PortNames> portsOf(const Block &block, const Value::Map &arguments);
+  /// Makes the block's nodes the model's own.
+  Values expandAsModel(const Block &block, const Value::Map &arguments);
 
   /// Builds `node` as an instance of `block`. `inputs` follow the block's ports; a null one is an
   /// optional port left out. Mistakes go to the builder.
@@ -23,6 +39,7 @@ private:
   class Frame;
 
   ModelBuilder &builder;
+  bool recordsParams;
   size_t depth = 0;
 };
 

@@ -23,6 +23,7 @@ public:
     else
       block.outputs.push_back({"y"});
     skipLineEnds();
+    TCAD_TRY(block.type, lexer.accept("as") ? word() : block.name);
     if (lexer.accept("is")) {
       TCAD_TRY(block.category, word());
     }
@@ -103,6 +104,17 @@ private:
   Error port(Port &port) {
     port.variadic = lexer.accept("*");
     TCAD_TRY(port.name, word());
+    if (lexer.accept(":")) {
+      if (lexer.peek().is("real") || lexer.peek().is("integral"))
+        port.dtypeClass = lexer.take().text.str();
+      // A bare name is a parameter that holds the pattern.
+      TCAD_TRY(port.pattern, lexer.peek().kind == Token::Name
+                                 ? Message::parse("{" + lexer.take().text.str() + "}")
+                                 : message());
+    }
+    if (lexer.accept("named")) {
+      TCAD_TRY(port.names, Formula::parse(lexer));
+    }
     if (lexer.accept("if")) {
       TCAD_TRY(port.when, Formula::parse(lexer));
     }
@@ -163,7 +175,7 @@ private:
   Error binding(Statement &statement) {
     TCAD_TRY(statement.name, word());
     TCAD_CHECK(lexer.expect(statement.kind == Statement::For ? "in" : "="));
-    if (statement.kind == Statement::Assume)
+    if (statement.kind == Statement::Assume || statement.kind == Statement::RuntimeSymbol)
       return conditionAndMessages(statement);
     TCAD_TRY(statement.formulas.emplace_back(), Formula::parse(lexer));
     return statement.kind == Statement::For ? body().moveInto(statement.body) : Error::success();
@@ -176,6 +188,7 @@ private:
       return lexer.expected("error, warning or info");
     lexer.take();
     statement.severity = *severity;
+    skipLineEnds();
     return conditionAndMessages(statement);
   }
 
@@ -222,11 +235,12 @@ private:
 
   Error call(Statement &statement) {
     statement.kind = Statement::Call;
-    TCAD_TRY(statement.callee, word());
+    TCAD_TRY(std::string callee, word());
     if (lexer.accept(".")) {
       TCAD_TRY(std::string member, word());
-      statement.callee += "." + member;
+      callee += "." + member;
     }
+    TCAD_TRY(statement.callee, Message::parse(callee));
     return list([&] { return argument(statement.arguments.emplace_back()); });
   }
 
@@ -253,6 +267,15 @@ private:
 };
 
 } // namespace
+
+bool Block::shapesDependOn(StringRef param) const {
+  return llvm::any_of(llvm::concat<const Port>(inputs, outputs), [&](const Port &port) {
+    for (Lexer words(port.pattern.text()); words.peek().kind != Token::End;)
+      if (words.take().unquoted() == param)
+        return true;
+    return llvm::is_contained(port.names.names(), param);
+  });
+}
 
 Expected<Block> parseBlock(StringRef source, size_t offset) {
   return BlockParser(source, offset).block();

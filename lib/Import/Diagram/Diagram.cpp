@@ -175,9 +175,11 @@ private:
         else
           order.push_back(breakCycleBefore(parent.children[nextStuck]));
       }
-      for (const Link &user : nodes[order[next]].users)
-        if (waiting[user.node] != 0 && --waiting[user.node] == 0)
+      for (const Link &user : nodes[order[next]].users) {
+        if (waiting[user.node] == 1)
           order.push_back(user.node);
+        waiting[user.node] -= std::min<size_t>(waiting[user.node], 1);
+      }
     }
     parent.children = std::move(order);
   }

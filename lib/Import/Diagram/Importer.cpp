@@ -94,7 +94,8 @@ private:
 
   /// Training never reads a legacy Input's shape, so real files often have the wrong one.
   void hintAtStaleInput(Finding &error, const Values &operands) {
-    if (!legacyInput || error.rule != "shape" || operands.empty() || !error.hint.empty())
+    if (!legacyInput || error.rule != "shape" || operands.empty() || !error.hint.empty() ||
+        !StringRef(error.message).contains(Value(tensorOf(operands[0].getType())).str()))
       return;
     mlir::Value operand = operands[0];
     while (operand.getType() != legacyInput.getType()) {
@@ -157,11 +158,16 @@ private:
       bool isNone = entry != params.end() && entry->second.isNone();
       if (isNone && param.type == ParamType::Bool)
         entry->second = false; // As Python reads it.
+      else if (isNone && param.name == "reduction")
+        entry->second = "none"; // The editor cannot tell this word from Python's None.
       else if (!param.defaultValue && (isNone || entry == params.end()))
         unset.push_back(param.name);
     }
     if (unset.empty())
       return "";
+    for (const Param &param : declared)
+      if (Value given = Value(params)[param.name]; !given.isNone())
+        builder.fail(target, "graph", param.require(given, {}).takeError());
     return concatv("it is unfinished: {0} {1} not set", llvm::join(unset, " and "),
                    unset.size() == 1 ? "is" : "are");
   }
@@ -272,8 +278,11 @@ private:
     if (!isChain && node.type != (node.isPackage ? "core.horizontal-repeat" : "HorizontalRepeat"))
       return unknownContainer(target, input, body,
                               quoted(node.type) + " may run its children any number of times");
-    Value params = paramsOf(node);
     Param declared{node.isPackage ? "times" : isChain ? "iterations" : "n", ParamType::Size};
+    Value::Map given = paramsOf(node);
+    declared.defaultValue = Value();
+    selectParams(given, {declared, {"join", ParamType::Any, Value()}}, target, /*warns=*/true);
+    Value params = given;
     Value count = params[declared.name].isNone() && !node.isPackage ? 1 : params[declared.name];
     if (count.isNone())
       return unknownContainer(target, input, body, "it is unfinished: times is not set");
@@ -297,7 +306,7 @@ private:
 
   Values join(const Value &params, mlir::ValueRange copies) {
     const Value &join = params["join"];
-    StringRef id = join.isNone() ? "core.concat" : join["id"].text();
+    StringRef id = join.isNone() ? "core.concat" : (join.asString() ? join : join["id"]).text();
     Node target = builder.node("join", {{"type", id}});
     const Value &axis = join["parameters"]["dim"];
     Values joined;

@@ -37,7 +37,9 @@ Expected<Shape> readSizes(const Value &sizes, bool allowSymbols) {
   for (const Value &size : sizes.asList() ? sizes.items() : ArrayRef(sizes)) {
     std::optional<Rational> spelled = Rational::parse(size.text());
     if (allowSymbols && !size.text().empty() && !spelled) {
-      shape.push_back(Expr::symbol(toIdentifier(size.text())));
+      if (!sizes.asList() || !isIdentifier(size.text()))
+        return makeError("a shape is a list of sizes and plain names, but is {0}", sizes);
+      shape.push_back(Expr::symbol(size.text()));
       continue;
     }
     Value number = spelled ? Value(*spelled) : size;

@@ -45,10 +45,10 @@ Item GraphLowering::store(StringRef name, const TensorProto &tensor, bool isInit
     return earlier->second;
   for (int64_t size : tensor.dims)
     if (Error error = checkDimension(size, tensor.dims.size()))
-      return Item::of(builder.reject(builder.node(name), "graph", std::move(error))[0]);
+      return Item::of(builder.reject(namedAfter(name, "value"), "graph", std::move(error))[0]);
   Item item{{Shape(tensor.dims.begin(), tensor.dims.end()), dtypeOf(tensor.type)}};
   if (!item.tensor.dtype)
-    return Item::of(builder.unknown(builder.node(name), {}, 1,
+    return Item::of(builder.unknown(namedAfter(name, "value"), {}, 1,
                                     "its elements are strings, or of an unknown type",
                                     Doubt::Results)[0]);
   WeightRole role = roles.of(name, tensor, isInitializer);
@@ -145,6 +145,13 @@ Tensor GraphLowering::declared(StringRef name) {
   return tensor;
 }
 
+Node GraphLowering::namedAfter(StringRef value, StringRef type) {
+  std::string name = value.empty() ? "unnamed" : value.str();
+  llvm::replace(name, '/', '_');
+  ++pathUses["/" + name];
+  return builder.node(name, {{"type", type}, {"id", value}});
+}
+
 Expected<Item> GraphLowering::input(const ValueInfo &info) {
   Node node = namedAfter(info.name, "input");
   Tensor tensor{builder.replacementShape(info.name), dtypeOf(info.type)};
@@ -239,13 +246,13 @@ Values GraphLowering::lowerModel() {
     Expected<Item> item = input(info);
     frames.back().values[info.name] =
         item ? *item
-             : Item::of(builder.reject(builder.node(info.name), "graph", item.takeError())[0]);
+             : Item::of(builder.reject(namedAfter(info.name, "value"), "graph", item.takeError())[0]);
   }
   Values outputs;
   for (auto [info, item] : llvm::zip(model.graph.outputs, lowerNodes()))
     for (const Item &part : item.elements ? ArrayRef(*item.elements) : ArrayRef(item))
       if (!part.isAbsent)
-        outputs.push_back(materialise(part, builder.node(info.name)));
+        outputs.push_back(materialise(part, namedAfter(info.name, "value")));
   // A parameter counts even if only a branch that is not taken reads it.
   for (Stored &weight : stored)
     if (!weight.value && weight.role != WeightRole::Buffer)

@@ -49,6 +49,8 @@ private:
   void enter(const Graph &graph, Value::List scope, const Call *caller);
   std::vector<Item> lowerNodes();
   const Item *lookup(StringRef name) const;
+  /// The node of an input or a stored tensor.
+  Node namedAfter(StringRef value, StringRef type);
   Expected<Item> input(const ValueInfo &info);
   Expr symbolFor(StringRef name);
   std::vector<Attribute> attributesOf(const NodeProto &proto) const;

@@ -1,0 +1,19 @@
+// What tcad has built in, for people to browse.
+#pragma once
+
+#include "tcad/Symbolic/Value.h"
+
+namespace tcad {
+
+struct Preset {
+  StringRef name;
+  /// A Hugging Face config.
+  StringRef json;
+};
+
+std::vector<Preset> presets();
+
+/// `{type, kind, category, docs, params, paramOrder, ports}` for each block that a design can use.
+Expected<Value::List> designCatalog();
+
+} // namespace tcad

@@ -1,0 +1,60 @@
+// The one table of what tcad can be asked. The command line and the servers are adapters over it.
+#pragma once
+
+#include "tcad/Service/Workspace.h"
+
+namespace tcad {
+
+struct QueryParam {
+  enum Kind : uint8_t {
+    /// A path, a preset's name, or a document.
+    Model,
+    Text,
+    Texts,
+    Flag,
+    Count,
+  };
+  enum Place : uint8_t { Named, Positional, OptionalPositional };
+
+  StringRef name;
+  Kind kind;
+  StringRef help;
+  Place place = Named;
+};
+
+struct Answer {
+  /// Always an object. It is made on demand, since a large report is better written as it goes.
+  std::function<Value()> json;
+  std::function<void(raw_ostream &)> writeText;
+  /// If set, it writes the same JSON without holding all of it.
+  std::function<void(raw_ostream &)> writeJson;
+  /// For standard error.
+  std::vector<Finding> warnings;
+  /// False makes the command fail, although it has an answer.
+  bool verdict = true;
+};
+
+struct Question {
+  const Workspace &workspace;
+  /// Checked against the query's parameters.
+  Value arguments;
+  Options options;
+};
+
+struct Query {
+  StringRef name;
+  StringRef summary;
+  StringRef example;
+  std::vector<QueryParam> params;
+  Expected<Answer> (*run)(const Question &);
+
+  /// Checks `arguments`, and runs the query.
+  Expected<Answer> ask(const Workspace &workspace, const Value &arguments,
+                       const Options &options) const;
+};
+
+ArrayRef<Query> allQueries();
+/// The error suggests the nearest name, among `others` too.
+Expected<const Query *> findQuery(StringRef name, ArrayRef<StringRef> others = {});
+
+} // namespace tcad

@@ -1,0 +1,45 @@
+// Opens and analyses the models that queries name.
+#pragma once
+
+#include "tcad/Analysis/CostAnalysis.h"
+#include "tcad/Import/Import.h"
+
+namespace tcad {
+
+struct OpenModel {
+  /// For messages.
+  std::string path;
+  // Each of these points into the one before it.
+  std::unique_ptr<mlir::MLIRContext> context;
+  Imported imported;
+  mlir::Operation *model = nullptr;
+  /// Null if the model was only imported, or is too broken to analyse.
+  std::unique_ptr<CostAnalysis> analysis;
+};
+
+class Workspace {
+public:
+  enum class Need : uint8_t {
+    /// An invalid model is an error.
+    Analysis,
+    /// An invalid model is analysed as far as it can be, with its errors as findings.
+    Findings,
+    IR,
+    /// As `IR`, with a config's form as a design.
+    Design,
+  };
+
+  /// With a `root`, paths are taken from it, and nothing outside it is read.
+  explicit Workspace(std::optional<std::string> root = std::nullopt) : root(std::move(root)) {}
+
+  /// `model` is a path, a preset's name, or a document.
+  Expected<std::shared_ptr<OpenModel>> open(const Value &model, Options options, Need need) const;
+  /// `options` with the files that they name resolved.
+  Expected<Options> confine(Options options) const;
+  Expected<std::string> resolve(StringRef path) const;
+
+private:
+  std::optional<std::string> root;
+};
+
+} // namespace tcad

@@ -1,0 +1,72 @@
+// Lowers a Hugging Face config. Every family is data, in stereotypes/blocks/hf.
+#include "../Blocks/Expander.h"
+#include "../Formats.h"
+#include "Quantization.h"
+
+#include "tcad/Json/Json.h"
+#include "tcad/Support/Text.h"
+
+#include "llvm/Support/Path.h"
+
+namespace tcad {
+namespace {
+
+/// The folder of a plain `config.json` is what names the model.
+std::string nameOf(const ImportRequest &request, const Value &config) {
+  if (!config["_name_or_path"].text().empty())
+    return config["_name_or_path"].text().str();
+  std::string name = request.nameFromPath();
+  StringRef folder = llvm::sys::path::filename(llvm::sys::path::parent_path(request.source.path));
+  if (name == "config")
+    return (folder.empty() || folder.starts_with(".") ? config["model_type"].text() : folder).str();
+  return StringRef(name).ends_with(".config") ? name.substr(0, name.size() - 7) : name;
+}
+
+std::optional<DType> dtypeOf(const Value &config) {
+  for (const Value *part : {&config, &config["text_config"]})
+    for (StringRef key : {"dtype", "torch_dtype"})
+      if (std::optional<DType> type = parseDType((*part)[key].text()); type && isFloat(*type))
+        return type;
+  return std::nullopt;
+}
+
+Value symbolsForDesign(mlir::Operation *model) {
+  Value::Map symbols;
+  for (const SymbolInfo &symbol : declaredSymbols(model))
+    symbols.emplace_back(
+        symbol.name, Value::Map{{"kind", symbol.isDesign ? "design" : "runtime"},
+                                {symbol.isDesign ? "value" : "default", symbol.value.value_or(1)}});
+  return symbols;
+}
+
+} // namespace
+
+Expected<Imported> importConfig(const ImportRequest &request, const Value &config) {
+  TCAD_TRY(const Block *model, findBlock("hf", "model"));
+  if (!model)
+    return makeError("the library of model families is missing");
+  std::optional<DType> dtype = dtypeOf(config);
+  std::string name = nameOf(request, config);
+  ModelBuilder builder(request.context, request.source, name, "config", request.options,
+                       dtype.value_or(DType::BF16));
+  if (!dtype && !request.options.dtype)
+    builder.assume({"dtype", "bf16", "the config names no floating-point type"});
+  Values outputs =
+      Expander(builder, /*recordsParams=*/true)
+          .expandAsModel(*model, {{"config", config}, {"exporting", request.wantsDesign}});
+  for (const Value *part : {&config, &config["text_config"]})
+    if ((*part)["quantization_config"].asMap() && builder.errors().empty())
+      config::applyQuantization(builder, (*part)["quantization_config"]);
+  Value graph = builder.takeFact("design");
+  Value symbols = symbolsForDesign(builder.modelOp());
+  Imported imported = builder.finish(outputs);
+  if (graph.asMap())
+    imported.design =
+        Value::Map{{"version", 1},
+                   {"meta", Value::Map{{"name", name}, {"family", config["model_type"]}}},
+                   {"symbols", symbols},
+                   {"graph", graph}};
+  return imported;
+}
+
+} // namespace tcad

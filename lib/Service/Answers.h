@@ -1,0 +1,31 @@
+// The queries, and what they share.
+#pragma once
+
+#include "tcad/Report/Format.h"
+#include "tcad/Service/Queries.h"
+
+namespace tcad::queries {
+
+Expected<Answer> analyze(const Question &question);
+Expected<Answer> validate(const Question &question);
+Expected<Answer> show(const Question &question);
+Expected<Answer> explain(const Question &question);
+Expected<Answer> diff(const Question &question);
+Expected<Answer> import(const Question &question);
+Expected<Answer> list(const Question &question);
+
+Answer answerWith(Value json, Page page);
+/// The node at `path`, or an error that suggests the nearest.
+Expected<NodeId> findNode(const ModelView &view, StringRef path);
+
+struct Edge {
+  /// Siblings; or the parent itself, for what comes in from outside or goes out.
+  NodeId from;
+  NodeId to;
+  mlir::Value value;
+};
+
+/// How values flow among the children of each node.
+std::vector<Edge> edgesOf(const ModelView &view);
+
+} // namespace tcad::queries

@@ -1,0 +1,118 @@
+#include "Answers.h"
+
+#include "tcad/Json/Json.h"
+#include "tcad/Support/Text.h"
+
+namespace tcad {
+namespace {
+
+Error checkArgument(const QueryParam &param, const Value &value) {
+  switch (param.kind) {
+  case QueryParam::Model:
+    return value.asString() || value.asMap() ? Error::success()
+                                             : mustBe("a path or a document", value);
+  case QueryParam::Text:
+    return value.asString() ? Error::success() : mustBe("a string", value);
+  case QueryParam::Texts:
+    return value.asList() && llvm::all_of(value.items(), std::mem_fn(&Value::asString))
+               ? Error::success()
+               : mustBe("a list of strings", value);
+  case QueryParam::Flag:
+    return value.asBool() ? Error::success() : mustBe("true or false", value);
+  case QueryParam::Count:
+    return value.asInt64() >= 0 ? Error::success() : mustBe("a whole number of at least 0", value);
+  }
+  llvm_unreachable("every kind is handled");
+}
+
+} // namespace
+
+Expected<Answer> Query::ask(const Workspace &workspace, const Value &arguments,
+                            const Options &options) const {
+  TCAD_CHECK(checkKeys(arguments, llvm::map_to_vector(params, std::mem_fn(&QueryParam::name))));
+  for (const QueryParam &param : params) {
+    if (!arguments[param.name].isNone())
+      TCAD_CHECK(withPlace(param.name.str(), checkArgument(param, arguments[param.name])));
+    else if (param.place == QueryParam::Positional)
+      return makeError("{0} needs {1}, as in: tcad {2}", name, param.name.upper(), example);
+  }
+  return run({workspace, arguments, options});
+}
+
+ArrayRef<Query> allQueries() {
+  using enum QueryParam::Kind;
+  using enum QueryParam::Place;
+  static const QueryParam model{"model", Model, "A file, a folder that holds one, or a preset",
+                                Positional};
+  static const Query table[] = {
+      {"analyze",
+       "Report what a model costs",
+       "analyze llama-3-8b --dim T=8192 --budget 24GiB",
+       {model,
+        {"format", Text, "text, json, csv or markdown"},
+        {"nodes", Texts, "Paths of the nodes to list, with all below them"},
+        {"rows", Count, "The most nodes to list; 0 for all"}},
+       queries::analyze},
+      {"validate",
+       "Check a model, and fail on an error or an exceeded budget",
+       "validate design.json --budget 80GiB",
+       {model, {"training", Flag, "Training must fit the budget too"}},
+       queries::validate},
+      {"show", "List a model's nodes with their shapes", "show gpt2", {model}, queries::show},
+      {"explain",
+       "Show one node's parameters, formulas and share of the costs",
+       "explain llama-3-8b layers/block/attn",
+       {model, {"node", Text, "The node's path", Positional}},
+       queries::explain},
+      {"diff",
+       "Compare the structure and the costs of two models",
+       "diff llama-2-7b llama-3-8b",
+       {{"a", Model, "The first model", Positional}, {"b", Model, "The second model", Positional}},
+       queries::diff},
+      {"import",
+       "Convert a model to tcad's MLIR, or a config to a design",
+       "import config.json --to design -o model.tensorcad.json",
+       {model, {"to", Text, "mlir (the default) or design"}},
+       queries::import},
+      {"list",
+       "List the presets, the devices or the blocks of designs",
+       "list hardware",
+       {{"what", Text, "presets, hardware or catalog; by default the first two",
+         OptionalPositional}},
+       queries::list},
+  };
+  return table;
+}
+
+Expected<const Query *> findQuery(StringRef name, ArrayRef<StringRef> others) {
+  SmallVector<StringRef> names;
+  for (const Query &query : allQueries()) {
+    if (query.name == name)
+      return &query;
+    names.push_back(query.name);
+  }
+  llvm::append_range(names, others);
+  return makeError("unknown command {0}{1}", quoted(name), suggest(name, names));
+}
+
+Answer queries::answerWith(Value json, Page page) {
+  return {[json = std::move(json)] { return json; },
+          [page = std::move(page)](raw_ostream &os) { writeText(page, os); }};
+}
+
+Expected<NodeId> queries::findNode(const ModelView &view, StringRef path) {
+  if (std::optional<NodeId> node = view.find(path))
+    return *node;
+  std::vector<std::string> paths;
+  for (NodeId node : view.preorder()) {
+    paths.push_back(view.pathOf(node));
+    if (StringRef(paths.back()).ends_with("/" + path.str()))
+      return makeError("there is no node {0}; did you mean {1}?", quoted(path),
+                       quoted(paths.back()));
+  }
+  std::string hint = suggest(path, llvm::to_vector_of<StringRef>(paths));
+  return makeError("there is no node {0}{1}", quoted(path),
+                   hint.empty() ? "; tcad show lists them" : hint);
+}
+
+} // namespace tcad

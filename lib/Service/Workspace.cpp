@@ -1,0 +1,86 @@
+#include "tcad/Service/Workspace.h"
+
+#include "tcad/Import/Catalog.h"
+#include "tcad/Json/Json.h"
+#include "tcad/Support/Text.h"
+
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/Path.h"
+
+namespace tcad {
+
+namespace fs = llvm::sys::fs;
+namespace paths = llvm::sys::path;
+
+Expected<std::string> Workspace::resolve(StringRef path) const {
+  if (!root)
+    return path.str();
+  llvm::SmallString<256> base;
+  if (std::error_code failed = fs::real_path(*root, base))
+    return makeError("cannot open the root {0}: {1}", quoted(*root), failed.message());
+  auto isInside = [&](StringRef candidate) {
+    return candidate.consume_front(base.str().rtrim('/')) &&
+           (candidate.empty() || candidate[0] == '/');
+  };
+  llvm::SmallString<256> joined(paths::is_absolute(path) ? "" : base.str());
+  paths::append(joined, path);
+  llvm::SmallString<256> real;
+  bool exists = !path.contains('\0') && !fs::real_path(joined, real);
+  // What is outside gets one answer whether or not it exists.
+  paths::remove_dots(joined, /*remove_dot_dot=*/true);
+  if (!isInside(exists ? real : joined))
+    return makeError("{0} is outside the folder that is served", quoted(path));
+  if (!exists || !(fs::is_regular_file(real) || fs::is_directory(real)))
+    return makeError("there is no file {0}", quoted(path));
+  return real.str().str();
+}
+
+Expected<Options> Workspace::confine(Options options) const {
+  for (Value &file : llvm::concat<Value>(options.stereotypes, options.profiles))
+    if (file.asString()) {
+      TCAD_TRY(file, resolve(file.text()));
+    }
+  return options;
+}
+
+Expected<std::shared_ptr<OpenModel>> Workspace::open(const Value &model, Options options,
+                                                     Need need) const {
+  TCAD_TRY(options, confine(std::move(options)));
+  LoadedFile file{"document"};
+  if (model.asString()) {
+    Expected<std::string> path = resolve(model.text());
+    if (std::optional<LoadedFile> preset = path ? std::nullopt : loadPreset(model.text())) {
+      llvm::consumeError(path.takeError());
+      file = std::move(*preset);
+    } else {
+      // A folder stands for a file in it, which may be a link to somewhere else.
+      TCAD_TRY(file, path ? loadFile(*path) : path.takeError());
+      TCAD_CHECK(file.isOnDisk ? resolve(file.path).takeError() : Error::success());
+    }
+  } else {
+    file.buffer = llvm::MemoryBuffer::getMemBufferCopy(toJson(model));
+  }
+  auto opened = std::make_shared<OpenModel>();
+  opened->path = file.path;
+  opened->context = std::make_unique<mlir::MLIRContext>(mlir::MLIRContext::Threading::DISABLED);
+  TCAD_TRY(opened->imported,
+           importModel(opened->context.get(), file.source(), options, need == Need::Design));
+  std::vector<Finding> &errors = opened->imported.errors;
+  if (need != Need::Findings)
+    TCAD_CHECK(toError(file.path, errors));
+  auto analyse = [&]() -> Error {
+    TCAD_TRY(opened->model, findModel(*opened->imported.module));
+    if (errors.empty())
+      TCAD_CHECK(replaceInputs(opened->model, options));
+    if (need != Need::Analysis && need != Need::Findings)
+      return Error::success();
+    return CostAnalysis::run(opened->model, options, errors).moveInto(opened->analysis);
+  };
+  Error error = analyse();
+  if (error && (need != Need::Findings || errors.empty()))
+    return withPlace(printable(file.path), std::move(error));
+  llvm::consumeError(std::move(error));
+  return opened;
+}
+
+} // namespace tcad

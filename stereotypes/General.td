@@ -1,0 +1,70 @@
+// Ops that stand for many operators of a graph format.
+
+def Constant : Stereotype<"constant", "shape"> {
+  let summary = "A small value that is part of the graph, and takes no memory of note";
+  let params = [Param<"size", "counts">, Param<"of", "dtype">];
+  let inputs = [];
+  let results = [Result<"y", "size", "of">];
+  let views = "[]";
+}
+
+def Elementwise : Stereotype<"elementwise", "elementwise"> {
+  let summary = "Any other function of single elements, with broadcasting";
+  let description = "A transcendental function counts as 4 operations, by convention.";
+  let params = [Param<"kind", "text">, Param<"to", "dtype", "none", "The result's type.">];
+  let inputs = [Inputs<"xs">];
+  let lets = [
+    Let<"transcendental", [{
+      kind in ['exp', 'log', 'erf', 'pow', 'sin', 'cos', 'tan', 'asin', 'acos', 'atan', 'sinh',
+               'cosh', 'asinh', 'acosh', 'atanh']
+    }]>,
+    Let<"cost", [{
+      4 if transcendental else len(xs) if kind == 'mean' else len(xs) - 1 if kind in ['max', 'min', 'sum'] else
+      2 if kind in ['sqrt', 'clip', 'prelu', 'shrink', 'softsign', 'quantize'] else 1
+    }]>,
+  ];
+  let require = [Require<"len(xs) >= 1", "needs an operand">];
+  let results = [Result<"y", "broadcast(*xs)", "to">];
+  let flops = "cost * numel(y)";
+  let axisOrder = "range(rank(y)) if rank(xs[0]) == rank(y) else none";
+  let saves = [{
+    [] if kind in ['sub', 'neg', 'mean', 'sum', 'floor', 'ceil', 'round', 'sign', 'quantize'] else
+    [y] if kind in ['exp', 'sqrt', 'reciprocal'] else
+    [xs[0]] if kind == 'where' else
+    [xs[0] if grad(xs[1]) else none, xs[1]] if kind == 'div' else xs
+  }];
+  let passesGradient = "kind == 'sub'";
+}
+
+def Operator : Stereotype<"operator", "shape"> {
+  let summary = "An operator with no matrix product, whose shapes its importer worked out";
+  let description = [{
+    `kind` is its name in ONNX. One that only moves data has no FLOPs. Those of one that is in
+    neither list below are unknown.
+  }];
+  let params = [
+    Param<"kind", "text">,
+    Param<"shapes", "any", "", "One for each result.">,
+    Param<"dtypes", "any", "", "One for each result.">,
+  ];
+  let inputs = [Inputs<"xs">];
+  let lets = [
+    Let<"moves", [{
+      kind in ['Identity', 'Concat', 'ConstantOfShape', 'Range', 'Tile', 'Pad', 'CenterCropPad',
+               'DepthToSpace', 'SpaceToDepth', 'Gather', 'GatherElements', 'GatherND', 'Scatter',
+               'ScatterElements', 'ScatterND', 'TensorScatter', 'Trilu', 'ReverseSequence',
+               'EyeLike', 'OneHot', 'TopK', 'MaxUnpool', 'Bernoulli', 'RandomNormal',
+               'RandomUniform', 'RandomNormalLike', 'RandomUniformLike', 'OptionalHasElement'] or
+      (len(shapes) > 0 and shapes[0] == shapes[0] and kind in
+       ['Dropout', 'MaxPool', 'BatchNormalization', 'LayerNormalization', 'Attention'])
+    }]>,
+    Let<"cost", [{
+      {CumSum: 1, CumProd: 1, ArgMax: 1, ArgMin: 1, Hardmax: 1, Col2Im: 1, LpNormalization: 4,
+       DynamicQuantizeLinear: 4, MeanVarianceNormalization: 6, RotaryEmbedding: 6,
+       SoftmaxCrossEntropyLoss: 5, NegativeLogLikelihoodLoss: 1} [kind]
+    }]>,
+  ];
+  let results = [Results<"ys", "shapes", "dtypes">];
+  let flops = "0 if moves or len(xs) == 0 else none if cost == none else cost * numel(xs[0])";
+  let saves = "[t for t in xs if not moves or not is_float(t)]";
+}

@@ -1,0 +1,27 @@
+// The two ends of a mixture of experts. The experts between them are a tcad.experts.
+
+def Route : Stereotype<"route", "moe"> {
+  let summary = "Turns a router's logits into the weights of the chosen experts";
+  let params = [
+    Param<"chosen", "size">,
+    Param<"balanced", "bool", "false", "A stored bias steers the choice.">,
+    Param<"experts", "size">,
+  ];
+  let require = [Require<"x[-1] == experts", "the logits {x} must end in {experts}">];
+  let weights = [Buffer<"balance", "[experts]", "balanced", "'fp32'">];
+  let results = [Result<"y", "[*x[:-1], chosen]">];
+  let flops = "5 * numel(x)";
+  let saves = "[tensor(x, dtype(x)), tensor(y, 'int64')]";
+  let autocast = "'float'";
+  let tensorParallel = "'gathers'";
+  let minorFlops = "0";
+}
+
+def WeightedSum : Stereotype<"weighted_sum", "moe"> {
+  let summary = "Adds up the chosen experts' results by their weights";
+  let inputs = [Input<"x">, Input<"shares">];
+  let require = [Require<"x[:-1] == shares[:-1]", "{x} and {shares} may differ in the last axis only">];
+  let flops = "numel(x) * (2 * shares[-1] - 1)";
+  let saves = "[x if grad(shares) else none, shares if grad(x) else none]";
+  let minorFlops = "numel(x) * shares[-1]";
+}

@@ -1,0 +1,78 @@
+// tcad: the command line over the table of queries.
+#include "CommandLine.h"
+
+#include "tcad/Json/Json.h"
+#include "tcad/Report/Page.h"
+#include "tcad/Support/File.h"
+
+#include "llvm/Support/BuryPointer.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace tcad;
+
+namespace {
+
+void printHelp(raw_ostream &os) {
+  Section commands{"Commands", {{}, {}}};
+  for (const Query &query : allQueries())
+    commands.rows.push_back({query.name, query.summary});
+  commands.items.emplace_back("Each has --help, with an example.", Tone::Faint);
+  Section start{"Start with", {}, {}, {"tcad " + allQueries()[0].example.str()}};
+  writeText(
+      {"tcad COMMAND", "says what a neural network costs before you run it", {commands, start}},
+      os);
+}
+
+Expected<bool> runQuery(const Query &query, ArrayRef<StringRef> words) {
+  TCAD_TRY(CommandLine line, CommandLine::parse(query.params, words));
+  if (line.wantsHelp) {
+    TCAD_CHECK(writeFile("-", [&](raw_ostream &os) { printCommandHelp(query, os); }));
+    return true;
+  }
+  for (const Value &argument : llvm::make_second_range(line.arguments))
+    TCAD_CHECK(checkNotSameFile(argument.text(), line.output));
+  Workspace workspace;
+  TCAD_TRY(Answer answer, query.ask(workspace, line.arguments, line.options));
+  for (const Finding &finding : answer.warnings)
+    (finding.severity == Severity::Error ? llvm::WithColor::error() : llvm::WithColor::warning())
+        << describe(finding) << "\n";
+  TCAD_CHECK(writeFile(line.output, [&](raw_ostream &os) {
+    if (!line.wantsJson)
+      answer.writeText(os);
+    else if (answer.writeJson)
+      answer.writeJson(os);
+    else
+      os << toJson(answer.json(), 2) << "\n";
+  }));
+  bool verdict = answer.verdict;
+  // Freeing a large model would only slow the exit.
+  llvm::BuryPointer(new Answer(std::move(answer)));
+  return verdict;
+}
+
+Expected<bool> run(ArrayRef<StringRef> words) {
+  if (words.empty() || words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
+    printHelp(llvm::outs());
+    return !words.empty();
+  }
+  if (words[0] == "--version") {
+    llvm::outs() << "tcad " TCAD_VERSION "\n";
+    return true;
+  }
+  TCAD_TRY(const Query *query, findQuery(words[0]));
+  return runQuery(*query, words.drop_front());
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  llvm::InitLLVM init(argc, argv);
+  Expected<bool> verdict = run(SmallVector<StringRef>(argv + 1, argv + argc));
+  if (verdict)
+    return *verdict ? 0 : 1;
+  llvm::handleAllErrors(verdict.takeError(), [](const llvm::ErrorInfoBase &info) {
+    llvm::WithColor::error() << info.message() << "\n";
+  });
+  return 1;
+}
