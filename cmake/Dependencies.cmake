@@ -1,4 +1,4 @@
-# Finds MLIR 22 and the header-only libraries, and arranges for static linking.
+# Finds MLIR 22 and the other libraries, and arranges for static linking.
 
 find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
 if(NOT LLVM_VERSION_MAJOR EQUAL 22)
@@ -11,6 +11,8 @@ include(AddMLIR)
 
 find_package(nlohmann_json 3.9 REQUIRED)
 find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(HTTPLIB REQUIRED IMPORTED_TARGET cpp-httplib)
 
 # Debian's static MLIR archives name the shared libLLVM, and loading that takes ten times as long
 # as a whole analysis. Point them at the static components instead.

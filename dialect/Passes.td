@@ -13,7 +13,7 @@ class TCAD_QuestionPass<string argument, list<Option> more = []> : Pass<argument
 }
 
 def CostAnalysisPass : TCAD_QuestionPass<"cost-analysis", [
-  Option<"format", "format", "std::string", "\"text\"", "text, json, csv or markdown">,
+  Option<"format", "format", "std::string", "\"text\"", "text, json, csv, markdown or html">,
   Option<"output", "output", "std::string", "\"-\"", "The file to write the report to">,
   Option<"rows", "rows", "unsigned", "::tcad::defaultTreeRows", "Most nodes to list in text; 0 for all">,
 ]> {

@@ -127,6 +127,8 @@ tcad_library(TCADAnalysis MLIR
 tcad_library(TCADReport MLIR
   Report/Csv.cpp
   Report/Format.cpp
+  Report/Graph.cpp
+  Report/Html.cpp
   Report/Json.cpp
   Report/Nodes.cpp
   Report/Page.cpp
@@ -151,3 +153,8 @@ tcad_library(TCADService MLIR
   Service/Show.cpp
   Service/Workspace.cpp
   LINK TCADImport TCADReport)
+
+tcad_library(TCADServer MLIR
+  Server/Mcp.cpp
+  Server/Rpc.cpp
+  LINK TCADService)

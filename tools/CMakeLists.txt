@@ -8,4 +8,12 @@ tcad_tool(tcad-tblgen
 tcad_tool(tcad-opt MLIR tcad-opt/Main.cpp
   LINK TCADTransforms MLIROptLib MLIRTransforms LLVMRemarks)
 
-tcad_tool(tcad MLIR tcad/CommandLine.cpp tcad/Main.cpp LINK TCADService)
+tcad_library(TCADCommandLine MLIR tcad/CommandLine.cpp tcad/Servers.cpp LINK TCADServer)
+
+tcad_tool(tcad MLIR tcad/Main.cpp LINK TCADCommandLine)
+
+# Not a tcad_tool: it shares the C++ runtime with the HTTP library.
+add_executable(tcad-serve)
+tcad_add_sources(tcad-serve MLIR tcad-serve/Guard.cpp tcad-serve/Main.cpp tcad-serve/Routes.cpp
+  LINK TCADCommandLine PkgConfig::HTTPLIB)
+add_dependencies(tcad tcad-serve)

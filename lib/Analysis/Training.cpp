@@ -136,6 +136,7 @@ void addTraining(CostAnalysis &analysis) {
   figures.add("memory.savedForBackward", sumOf(trace, isSaved), Trust::Modelled);
   Peak whole = findPeak(trace, analysis.point);
   figures.add("memory.trainPeak", whole.bytes, Trust::Modelled);
+  figures.set("memory.trainPeakTensors", whole.step && whole.bytes.complete ? describeLiveBuffers(analysis, trace, whole) : Value::List());
   figures.set("memory.timeline.training", describeTimeline(analysis, trace, whole));
 
   Peak activations = findPeak(trace, analysis.point, /*countsWeightGradients=*/false);

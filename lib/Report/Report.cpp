@@ -5,9 +5,12 @@
 namespace tcad {
 
 Expected<ReportFormat> readReportFormat(StringRef name) {
-  static constexpr StringRef names[] = {"text", "json", "csv", "markdown"};
-  if (auto format = parseEnum<ReportFormat>(name == "md" ? "markdown" : name, names))
+  static constexpr StringRef names[] = {"text", "json", "csv", "markdown", "html"};
+  if (auto format = parseEnum<ReportFormat>(name == "md" ? "markdown" : name, names)) {
+    if (format == ReportFormat::Html)
+      TCAD_CHECK(viewerPage().takeError());
     return *format;
+  }
   return makeError("unknown format {0}{1}", quoted(name), suggest(name, names));
 }
 
@@ -20,7 +23,9 @@ void writeReport(const CostAnalysis &analysis, ReportFormat format, raw_ostream 
     return writeJsonReport(analysis, os);
   case ReportFormat::Csv:
     return writeCsvReport(analysis, os);
-  case ReportFormat::Markdown:
+  case ReportFormat::Html:
+ return writeHtmlReport(analysis, os);
+ case ReportFormat::Markdown:
     return writeMarkdown(summaryPage(analysis, treeRows), os);
   }
 }

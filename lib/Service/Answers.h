@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tcad/Report/Format.h"
+#include "tcad/Report/Graph.h"
 #include "tcad/Service/Queries.h"
 
 namespace tcad::queries {
@@ -17,15 +18,5 @@ Expected<Answer> list(const Question &question);
 Answer answerWith(Value json, Page page);
 /// The node at `path`, or an error that suggests the nearest.
 Expected<NodeId> findNode(const ModelView &view, StringRef path);
-
-struct Edge {
-  /// Siblings; or the parent itself, for what comes in from outside or goes out.
-  NodeId from;
-  NodeId to;
-  mlir::Value value;
-};
-
-/// How values flow among the children of each node.
-std::vector<Edge> edgesOf(const ModelView &view);
 
 } // namespace tcad::queries

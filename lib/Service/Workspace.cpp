@@ -43,20 +43,40 @@ Expected<Options> Workspace::confine(Options options) const {
   return options;
 }
 
+std::string Workspace::keep(StringRef name, std::string bytes) {
+  constexpr size_t maxUploads = 4;
+  if (uploads.size() == maxUploads)
+    uploads.erase(uploads.begin());
+  uploads.push_back({concatv("upload:{0}/{1}", ++uploadCount, paths::filename(name)), std::move(bytes)});
+  return uploads.back().path;
+}
+
+Expected<LoadedFile> Workspace::load(StringRef path) const {
+  for (const Upload &upload : uploads)
+    if (upload.path == path)
+      return LoadedFile{paths::filename(path).str(),
+                        llvm::MemoryBuffer::getMemBufferCopy(upload.bytes)};
+  Expected<std::string> resolved = resolve(path);
+  if (!resolved) {
+    std::optional<LoadedFile> preset = loadPreset(path);
+    if (!preset)
+      return resolved.takeError();
+    llvm::consumeError(resolved.takeError());
+    return std::move(*preset);
+  }
+  TCAD_TRY(LoadedFile file, loadFile(*resolved));
+  // A folder stands for a file in it, which may be a link to somewhere else.
+  if (file.isOnDisk)
+    TCAD_CHECK(resolve(file.path).takeError());
+  return file;
+}
+
 Expected<std::shared_ptr<OpenModel>> Workspace::open(const Value &model, Options options,
                                                      Need need) const {
   TCAD_TRY(options, confine(std::move(options)));
   LoadedFile file{"document"};
   if (model.asString()) {
-    Expected<std::string> path = resolve(model.text());
-    if (std::optional<LoadedFile> preset = path ? std::nullopt : loadPreset(model.text())) {
-      llvm::consumeError(path.takeError());
-      file = std::move(*preset);
-    } else {
-      // A folder stands for a file in it, which may be a link to somewhere else.
-      TCAD_TRY(file, path ? loadFile(*path) : path.takeError());
-      TCAD_CHECK(file.isOnDisk ? resolve(file.path).takeError() : Error::success());
-    }
+    TCAD_TRY(file, load(model.text()));
   } else {
     file.buffer = llvm::MemoryBuffer::getMemBufferCopy(toJson(model));
   }

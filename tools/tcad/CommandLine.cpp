@@ -133,8 +133,10 @@ void printCommandHelp(const Query &query, raw_ostream &os) {
       usage += param.place == QueryParam::Positional ? " " + name : " [" + name + "]";
     own.rows.push_back({name, param.help});
   }
+  if (query.run) {
   own.rows.push_back({"--json", "Answer in JSON"});
   own.rows.push_back({"-o FILE", "Write to a file"});
+  }
   Section shared{"Options", {{}, {}}};
   shared.rows.push_back({"--options FILE", "A JSON file of the options below; flags override it"});
   shared.rows.push_back({"--dim NAME=VALUE", "One symbol's value"});

@@ -1,13 +1,18 @@
 // tcad: the command line over the table of queries.
-#include "CommandLine.h"
+#include "Servers.h"
 
 #include "tcad/Json/Json.h"
 #include "tcad/Report/Page.h"
+#include "tcad/Server/Mcp.h"
 #include "tcad/Support/File.h"
 
 #include "llvm/Support/BuryPointer.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/Path.h"
 #include "llvm/Support/WithColor.h"
+
+#include <unistd.h>
 
 using namespace tcad;
 
@@ -17,17 +22,39 @@ void printHelp(raw_ostream &os) {
   Section commands{"Commands", {{}, {}}};
   for (const Query &query : allQueries())
     commands.rows.push_back({query.name, query.summary});
-  commands.items.emplace_back("Each has --help, with an example.", Tone::Faint);
+  for (const Query *server : {&serveCommand(), &mcpCommand()})
+ commands.rows.push_back({server->name, server->summary});
+ commands.items.emplace_back("Each has --help, with an example.", Tone::Faint);
   Section start{"Start with", {}, {}, {"tcad " + allQueries()[0].example.str()}};
   writeText(
       {"tcad COMMAND", "says what a neural network costs before you run it", {commands, start}},
       os);
 }
 
-Expected<bool> runQuery(const Query &query, ArrayRef<StringRef> words) {
+/// The HTTP server is a program of its own, since its shared libraries would slow every start.
+Error becomeHttpServer(ArrayRef<StringRef> words) {
+  llvm::SmallString<256> program(llvm::sys::fs::getMainExecutable("tcad", nullptr));
+  llvm::sys::path::remove_filename(program);
+  llvm::sys::path::append(program, "tcad-serve");
+  std::vector<std::string> copies{program.str().str()};
+  llvm::append_range(copies, llvm::map_range(words, std::mem_fn(&StringRef::str)));
+  auto arguments = llvm::map_to_vector(copies, [](std::string &word) { return word.data(); });
+  arguments.push_back(nullptr);
+  execv(arguments[0], arguments.data());
+  return makeError("cannot run {0}: {1}", program, llvm::errnoAsErrorCode().message());
+}
+
+Expected<bool> runCommand(const Query &query, ArrayRef<StringRef> words) {
   TCAD_TRY(CommandLine line, CommandLine::parse(query.params, words));
   if (line.wantsHelp) {
     TCAD_CHECK(writeFile("-", [&](raw_ostream &os) { printCommandHelp(query, os); }));
+    return true;
+  }
+  if (&query == &serveCommand())
+    return becomeHttpServer(words);
+  if (&query == &mcpCommand()) {
+    TCAD_TRY(Session session, openSession(line));
+    serveMcp(session, stdin, llvm::outs());
     return true;
   }
   for (const Value &argument : llvm::make_second_range(line.arguments))
@@ -52,6 +79,8 @@ Expected<bool> runQuery(const Query &query, ArrayRef<StringRef> words) {
 }
 
 Expected<bool> run(ArrayRef<StringRef> words) {
+  if (words.size() == 2 && words[0] == "help")
+    return run({words[1], "--help"});
   if (words.empty() || words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
     printHelp(llvm::outs());
     return !words.empty();
@@ -60,8 +89,11 @@ Expected<bool> run(ArrayRef<StringRef> words) {
     llvm::outs() << "tcad " TCAD_VERSION "\n";
     return true;
   }
-  TCAD_TRY(const Query *query, findQuery(words[0]));
-  return runQuery(*query, words.drop_front());
+  for (const Query *server : {&serveCommand(), &mcpCommand()})
+    if (words[0] == server->name)
+      return runCommand(*server, words.drop_front());
+  TCAD_TRY(const Query *query, findQuery(words[0], {"serve", "mcp"}));
+  return runCommand(*query, words.drop_front());
 }
 
 } // namespace

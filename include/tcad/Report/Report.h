@@ -8,7 +8,7 @@ namespace tcad {
 
 class CostAnalysis;
 
-enum class ReportFormat : uint8_t { Text, Json, Csv, Markdown };
+enum class ReportFormat : uint8_t { Text, Json, Csv, Markdown, Html };
 
 Expected<ReportFormat> readReportFormat(StringRef name);
 
@@ -27,6 +27,11 @@ Page summaryPage(const CostAnalysis &analysis, size_t treeRows);
 /// The JSON report without `nodes`.
 Value::Map reportHead(const CostAnalysis &analysis);
 void writeJsonReport(const CostAnalysis &analysis, raw_ostream &os);
+
+/// The viewer's page. A build without it gives an error that says how to get it.
+Expected<StringRef> viewerPage();
+/// The viewer's page with the report and the graph in it. There must be a `viewerPage`.
+void writeHtmlReport(const CostAnalysis &analysis, raw_ostream &os);
 
 void writeCsvReport(const CostAnalysis &analysis, raw_ostream &os);
 /// A line of CSV. A string that a spreadsheet would run as a formula stays text.

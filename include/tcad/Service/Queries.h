@@ -22,6 +22,14 @@ struct QueryParam {
   Place place = Named;
 };
 
+/// A key of a query's answer in JSON.
+struct AnswerKey {
+  StringRef name;
+  /// As JSON Schema names it.
+  StringRef type;
+  StringRef help;
+};
+
 struct Answer {
   /// Always an object. It is made on demand, since a large report is better written as it goes.
   std::function<Value()> json;
@@ -47,6 +55,8 @@ struct Query {
   StringRef example;
   std::vector<QueryParam> params;
   Expected<Answer> (*run)(const Question &);
+  /// The main ones; there may be more.
+  std::vector<AnswerKey> keys;
 
   /// Checks `arguments`, and runs the query.
   Expected<Answer> ask(const Workspace &workspace, const Value &arguments,

@@ -38,8 +38,20 @@ public:
   Expected<Options> confine(Options options) const;
   Expected<std::string> resolve(StringRef path) const;
 
+  /// Holds a file in memory, and returns a path that opens it. Only the last few are held.
+  std::string keep(StringRef name, std::string bytes);
+
 private:
+  struct Upload {
+    std::string path;
+    std::string bytes;
+  };
+
+  Expected<LoadedFile> load(StringRef path) const;
+
   std::optional<std::string> root;
+  std::vector<Upload> uploads;
+  size_t uploadCount = 0;
 };
 
 } // namespace tcad

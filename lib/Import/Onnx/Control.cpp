@@ -3,12 +3,16 @@
 
 #include "tcad/Support/Text.h"
 
+#include "llvm/Support/SaveAndRestore.h"
+
 namespace tcad::onnx {
 namespace {
 
 /// A loop this short is followed pass by pass, since it may be building a shape.
 constexpr int64_t alwaysUnrolled = 16;
 constexpr int64_t maxUnrolled = 256;
+/// For loops in one another, whose passes multiply.
+constexpr int64_t maxUnrolledInAll = 4096;
 
 std::optional<Expr> scalarIn(const Item &item) {
   return item.data && item.data->size() == 1 ? std::optional(item.data->front()) : std::nullopt;
@@ -106,24 +110,33 @@ Error repeatBody(Call &call, const Graph &body, const Expr &count, ArrayRef<Item
   return Error::success();
 }
 
-/// Whether a loop's body hands its condition on unchanged.
-bool keepsCondition(const Graph &body) {
+/// Whether a loop's body hands on the condition that it starts with, or the constant true.
+bool keepsCondition(const Call &call, const Graph &body) {
   StringRef name = body.outputs[0].name;
-  for (const NodeProto &node : llvm::reverse(body.nodes))
-    if (node.op == "Identity" && llvm::is_contained(node.outputs, name) && !node.inputs.empty())
-      name = node.inputs[0];
-  return name == body.inputs[1].name;
+  for (const NodeProto &node : llvm::reverse(body.nodes)) {
+    if (!llvm::is_contained(node.outputs, name))
+      continue;
+    if (node.op == "Constant" && !node.attributes.empty() && node.attributes[0].tensor)
+      return readValues(*node.attributes[0].tensor, 1) == Data{1};
+    if ((node.op != "Identity" && node.op != "Cast") || node.inputs.empty())
+      return false;
+    name = node.inputs[0];
+  }
+  return name == body.inputs[1].name || name == call.proto.inputs[1];
 }
 
 Error unroll(Call &call, const Graph &body, int64_t limit) {
   std::vector<Item> state(call.inputs.begin() + 2, call.inputs.end());
   std::vector<std::vector<Item>> scanned(body.outputs.size() - 1 - state.size());
   Item condition = call.has(1) ? call.item(1) : Item::constant({}, DType::Bool, {1});
+  int64_t most = std::min(maxUnrolled, maxUnrolledInAll / call.graph.passesAround);
+  llvm::SaveAndRestore around(call.graph.passesAround,
+                              call.graph.passesAround * std::clamp<int64_t>(limit, 1, most));
   int64_t pass = 0;
   for (; pass < limit && scalarIn(condition) != Expr(0); ++pass) {
-    if (scalarIn(condition) != Expr(1) || pass == maxUnrolled)
-      return undecided(call, pass == maxUnrolled
-                                 ? concatv("it runs more than {0} passes that differ", maxUnrolled)
+    if (scalarIn(condition) != Expr(1) || pass == most)
+      return undecided(call, pass == most
+                                 ? concatv("it runs more than {0} passes that differ", most)
                                  : "how often it runs depends on run-time values");
     std::vector<Item> inputs{Item::constant({}, DType::I64, {pass}), condition};
     llvm::append_range(inputs, state);
@@ -152,8 +165,9 @@ Error loop(Call &call) {
     return makeError("its body gives fewer values than it carries");
   std::optional<Expr> count = call.has(0) ? scalarIn(call.item(0)) : Expr(INT64_MAX);
   ArrayRef<Item> carried = ArrayRef(call.inputs).drop_front(2);
-  bool runsAll = !call.has(1) || (scalarIn(call.item(1)) == Expr(1) && keepsCondition(*body));
-  if (count && call.has(0) && runsAll && !provablyAtLeast(alwaysUnrolled, *count) &&
+  bool runsAll = !call.has(1) || (scalarIn(call.item(1)) == Expr(1) && keepsCondition(call, *body));
+  int64_t unrolled = std::clamp<int64_t>(maxUnrolled / call.graph.passesAround, 1, alwaysUnrolled);
+  if (count && call.has(0) && runsAll && !provablyAtLeast(unrolled, *count) &&
       llvm::none_of(carried, [](const Item &item) { return item.elements.has_value(); }))
     return repeatBody(call, *body, *count,
                       {Item{{Shape(), DType::I64}}, Item::constant({}, DType::Bool, {1})}, carried,
@@ -189,7 +203,13 @@ Error scan(Call &call) {
   return repeatBody(call, *body, length, {}, ArrayRef(call.inputs).take_front(states), slices, 0);
 }
 
-Error construct(Call &call) { return call.give(Item::sequence(call.inputs)); }
+Error giveSequence(Call &call, std::vector<Item> elements) {
+  if (llvm::any_of(elements, [](const Item &item) { return item.elements || item.isAbsent; }))
+    return makeError("a sequence can only hold tensors");
+  return call.give(Item::sequence(std::move(elements)));
+}
+
+Error construct(Call &call) { return giveSequence(call, call.inputs); }
 
 Error editSequence(Call &call) {
   StringRef op = call.op();
@@ -217,7 +237,7 @@ Error editSequence(Call &call) {
     elements.insert(elements.begin() + at, call.item(1));
   else
     elements.erase(elements.begin() + at);
-  return call.give(Item::sequence(std::move(elements)));
+  return giveSequence(call, std::move(elements));
 }
 
 Error concatSequence(Call &call) {

@@ -59,7 +59,9 @@ Item GraphLowering::store(StringRef name, const TensorProto &tensor, bool isInit
     if (std::optional<Data> data = readValues(tensor, count))
       item.data = std::make_shared<Data>(std::move(*data));
   // Scalars and small index tensors are part of the graph, not of what the model stores.
-  if (role != WeightRole::Buffer || (count > 1 && (!item.data || isFloat(*item.tensor.dtype)))) {
+  bool isIndex =
+      item.data && llvm::is_contained({DType::I64, DType::I32, DType::Bool}, *item.tensor.dtype);
+  if (role != WeightRole::Buffer || (count > 1 && !isIndex)) {
     item.stored = stored.size();
     stored.push_back({name, item.tensor, role});
   }
@@ -90,6 +92,13 @@ Value::List GraphLowering::scopeInside(const Node &node) {
   return scope;
 }
 
+std::string GraphLowering::pathOf(const Value::List &scope) const {
+  std::string path = builder.pathOf({});
+  for (const Value &segment : scope)
+    path += (path.empty() ? "" : "/") + segment.text().str();
+  return path;
+}
+
 Node GraphLowering::makeNode(const NodeProto &proto) {
   constexpr size_t maxScopes = 32;
   SmallVector<StringRef> parts;
@@ -104,10 +113,7 @@ Node GraphLowering::makeNode(const NodeProto &proto) {
   }
   Value::List scope = frames.back().scope;
   llvm::append_range(scope, parts);
-  std::string prefix = builder.pathOf({});
-  for (const Value &segment : scope)
-    prefix += "/" + segment.text().str();
-  if (size_t earlier = pathUses[prefix + "/" + name]++)
+  if (size_t earlier = pathUses[pathOf(scope) + "/" + name]++)
     name += "#" + std::to_string(earlier + 1);
   Value::Map origin{
       {"type", proto.isStandard() ? proto.op.str() : (proto.domain + "." + proto.op).str()}};
@@ -244,9 +250,9 @@ Values GraphLowering::lowerModel() {
     if (lookup(info.name))
       continue;
     Expected<Item> item = input(info);
-    frames.back().values[info.name] =
-        item ? *item
-             : Item::of(builder.reject(namedAfter(info.name, "value"), "graph", item.takeError())[0]);
+    frames.back().values[info.name] = item ? *item
+                                           : Item::of(builder.reject(namedAfter(info.name, "value"),
+                                                                     "graph", item.takeError())[0]);
   }
   Values outputs;
   for (auto [info, item] : llvm::zip(model.graph.outputs, lowerNodes()))
@@ -277,6 +283,7 @@ std::vector<Attribute> GraphLowering::attributesOf(const NodeProto &proto) const
 
 void GraphLowering::lower(const NodeProto &proto) {
   Call call(*this, proto, attributesOf(proto), {});
+  size_t earlierErrors = builder.errors().size();
   Error error = Error::success();
   for (StringRef name : proto.inputs) {
     const Item *item = lookup(name);
@@ -292,6 +299,10 @@ void GraphLowering::lower(const NodeProto &proto) {
     llvm::append_range(call.outputs, llvm::map_range(standIns, Item::of));
   }
   finish(call);
+  // The builder knows nothing of scopes, and the last part of a name says little.
+  for (Finding &failure : llvm::drop_begin(builder.errors(), earlierErrors))
+    if (failure.path == builder.pathOf(call.node()))
+      failure.path = pathOf(scopeInside(call.node()));
 }
 
 void GraphLowering::finish(Call &call) {
@@ -301,7 +312,8 @@ void GraphLowering::finish(Call &call) {
   Values unread;
   for (const Item &input : call.inputs)
     if (input.stored && !stored[*input.stored].value &&
-        (!input.data || call.op().contains("uantize")) &&
+        (!input.data || call.op().contains("uantize") || call.op().starts_with("QLinear") ||
+         call.op().ends_with("Integer")) &&
         llvm::any_of(call.outputs, [](const Item &output) { return bool(output.value); }))
       unread.push_back(materialise(input, call.node()));
   if (!unread.empty())
@@ -322,7 +334,28 @@ void GraphLowering::finish(Call &call) {
   }
 }
 
+const Function *GraphLowering::functionOf(const NodeProto &proto) const {
+  auto found = llvm::find_if(model.functions, [&](const Function &function) {
+    return function.body.name == proto.op && function.domain == proto.domain &&
+           function.overload == proto.overload;
+  });
+  return found == model.functions.end() ? nullptr : &*found;
+}
+
+size_t GraphLowering::expandedSize(const Function &function, int depth) {
+  // Recursion and depth count as nothing here; the limit on nesting reports them.
+  if (depth > 2 * maxGraphDepth || !expandedSizes.try_emplace(&function, 0).second)
+    return expandedSizes.lookup(&function);
+  size_t size = function.body.nodes.size();
+  for (const NodeProto &proto : function.body.nodes)
+    if (const Function *called = functionOf(proto))
+      size = std::min(size + expandedSize(*called, depth + 1), maxNodes);
+  return expandedSizes[&function] = size;
+}
+
 Error GraphLowering::callFunction(Call &call, const Function &function) {
+  if (expandedSize(function, 0) >= maxNodes)
+    return makeError("its function expands to more than {0} nodes", maxNodes);
   llvm::append_range(call.attributes, function.defaults);
   call.outputs = lowerInner(function.body, call.inputs, scopeInside(call.node()), &call);
   return Error::success();
@@ -350,9 +383,8 @@ Error GraphLowering::apply(Call &call) {
   const NodeProto &proto = call.proto;
   if (frames.size() > 2 * maxGraphDepth)
     return makeError("functions and subgraphs nest more than {0} deep", 2 * maxGraphDepth);
-  for (const Function &function : model.functions)
-    if (function.body.name == proto.op && function.domain == proto.domain)
-      return callFunction(call, function);
+  if (const Function *function = functionOf(proto))
+    return callFunction(call, *function);
   if (const OpRule *rule = proto.isStandard() ? findRule(proto.op) : nullptr)
     return applyRule(call, *rule);
   // Bytes that a foreign op reads may be packed weights, of any number.

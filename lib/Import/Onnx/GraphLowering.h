@@ -29,6 +29,8 @@ public:
 
   ModelBuilder &builder;
   const Model &model;
+  /// How many passes the loops that are being unrolled may make, all multiplied.
+  int64_t passesAround = 1;
 
 private:
   struct Stored {
@@ -46,6 +48,7 @@ private:
     llvm::DenseMap<StringRef, const ValueInfo *> declarations;
   };
 
+  std::string pathOf(const Value::List &scope) const;
   void enter(const Graph &graph, Value::List scope, const Call *caller);
   std::vector<Item> lowerNodes();
   const Item *lookup(StringRef name) const;
@@ -57,6 +60,9 @@ private:
   void lower(const NodeProto &proto);
   Error apply(Call &call);
   Error applyRule(Call &call, const OpRule &rule);
+  const Function *functionOf(const NodeProto &proto) const;
+  /// Its nodes and those of the functions that it calls, up to the limit on nodes.
+  size_t expandedSize(const Function &function, int depth);
   Error callFunction(Call &call, const Function &function);
   Error undefined(StringRef name) const;
   void finish(Call &call);
@@ -66,6 +72,7 @@ private:
   std::vector<Stored> stored;
   llvm::DenseMap<const char *, Item> storedItems;
   llvm::StringMap<size_t> pathUses;
+  llvm::DenseMap<const Function *, size_t> expandedSizes;
   size_t nodesLowered = 0;
 };
 

@@ -95,7 +95,7 @@ std::optional<Rational> decode(uint64_t bits, DType type) {
 
 class Reader {
 public:
-  explicit Reader(bool isMapped) : isMapped(isMapped) {}
+  explicit Reader(const Source &source) : source(source) {}
 
   Model model(StringRef message) {
     Model result;
@@ -134,7 +134,7 @@ private:
       standard = version;
   }
 
-  TensorProto tensor(StringRef message) const {
+  TensorProto tensor(StringRef message) {
     TensorProto result;
     result.message = message;
     eachField(message, [&](uint32_t tag, pbf_reader &field) {
@@ -143,30 +143,27 @@ private:
       else if (tag == 2)
         result.type = static_cast<int32_t>(integerOf(field));
       else if (tag == 8)
-        result.name = keep(bytesOf(field), message);
+        result.name = bytesOf(field).copy(*names); // So that its page is not needed again.
       return tag <= 2 || tag == 8;
     });
     forgetPages(message);
     return result;
   }
 
-  static bool isLarge(StringRef message) { return message.size() > (size_t(1) << 16); }
-
-  /// A large tensor's name is copied, so that its pages are not needed again.
-  StringRef keep(StringRef name, StringRef message) const {
-    return isLarge(message) ? name.copy(*names) : name;
-  }
-
-  /// The kernel maps the neighbours of each page that is touched. They would add up.
-  void forgetPages(StringRef message) const {
-    if (!isMapped || !isLarge(message))
+  /// The kernel maps the neighbours of each page that is touched, on either side and up to a huge
+  /// page away. They would add up.
+  void forgetPages(StringRef message) {
+    constexpr size_t reach = size_t(1) << 21;
+    size_t end = message.end() - source.bytes.data();
+    if (!source.isMapped || end < forgotten + reach)
       return;
-    size_t offset =
-        reinterpret_cast<uintptr_t>(message.data()) % static_cast<size_t>(getpagesize());
-    madvise(const_cast<char *>(message.data() - offset), message.size(), MADV_DONTNEED);
+    const char *first = source.bytes.data() + (forgotten - std::min(forgotten, reach));
+    first -= reinterpret_cast<uintptr_t>(first) % static_cast<size_t>(getpagesize());
+    madvise(const_cast<char *>(first), message.end() - first, MADV_DONTNEED);
+    forgotten = end;
   }
 
-  TensorProto sparseTensor(StringRef message) const {
+  TensorProto sparseTensor(StringRef message) {
     TensorProto result;
     std::vector<int64_t> dims;
     eachField(message, [&](uint32_t tag, pbf_reader &field) {
@@ -278,10 +275,12 @@ private:
         (tag == 4 ? result.op : result.domain) = bytesOf(field);
       else if (tag == 5)
         result.attributes.push_back(attribute(bytesOf(field), depth));
+      else if (tag == 8)
+        result.overload = bytesOf(field);
       else if (tag == 9)
         if (StringRef entry = bytesOf(field); entry.contains("pkg.torch.onnx.name_scopes"))
           result.modules = entry.substr(entry.find("['"));
-      return tag <= 5 || tag == 7 || tag == 9;
+      return tag <= 9 && tag != 6;
     });
     return result;
   }
@@ -321,6 +320,8 @@ private:
         result.body.nodes.push_back(node(bytesOf(field), 0));
       else if (tag == 11)
         result.defaults.push_back(attribute(bytesOf(field), 0));
+      else if (tag == 13)
+        result.overload = bytesOf(field);
       else
         return false;
       return true;
@@ -328,13 +329,15 @@ private:
     return result;
   }
 
-  bool isMapped;
+  const Source &source;
+  /// The offset up to which pages have been given back.
+  size_t forgotten = 0;
 };
 
 } // namespace
 
 Expected<Model> readModel(const Source &source) {
-  Reader reader(source.isMapped);
+  Reader reader(source);
   try {
     Model model = reader.model(source.bytes);
     model.names = reader.names;

@@ -47,6 +47,7 @@ struct NodeProto {
   StringRef name;
   StringRef op;
   StringRef domain;
+  StringRef overload;
   /// PyTorch's list of the modules around the node.
   StringRef modules;
   SmallVector<StringRef, 3> inputs;
@@ -67,6 +68,7 @@ struct Graph {
 
 struct Function {
   StringRef domain;
+  StringRef overload;
   /// Its name, nodes, and the names of its inputs and outputs.
   Graph body;
   std::vector<Attribute> defaults;

@@ -4,7 +4,7 @@ namespace tcad::onnx {
 namespace {
 
 /// One letter for each operand, the last standing for all further ones: `w` a weight, `q` one that
-/// may be quantised, `s` a setting, `.` data.
+/// may be quantised, `n` a norm's scale or shift, `s` a setting, `.` data.
 constexpr std::pair<StringRef, StringRef> operandKinds[] = {
     {"Conv", ".w"},
     {"ConvTranspose", ".w"},
@@ -15,10 +15,10 @@ constexpr std::pair<StringRef, StringRef> operandKinds[] = {
     {"Gather", "ws"},
     {"PRelu", ".w"},
     {"BatchNormalization", ".wws"},
-    {"InstanceNormalization", ".w"},
-    {"GroupNormalization", ".w"},
-    {"LayerNormalization", ".w"},
-    {"RMSNormalization", ".w"},
+    {"InstanceNormalization", ".n"},
+    {"GroupNormalization", ".n"},
+    {"LayerNormalization", ".n"},
+    {"RMSNormalization", ".n"},
     {"RNN", ".wwws"},
     {"GRU", ".wwws"},
     {"LSTM", ".wwwsssw"},
@@ -49,6 +49,16 @@ constexpr std::pair<StringRef, StringRef> operandKinds[] = {
     {"Equal", "s"},
 };
 
+/// Whether it is the ones or zeros that an exporter gives to a norm with no weights.
+bool isNeutral(const TensorProto &tensor) {
+  constexpr int64_t maxWidth = 16384;
+  if (tensor.dims.size() != 1 || tensor.dims[0] > maxWidth)
+    return false;
+  std::optional<std::vector<Expr>> values = readValues(tensor, tensor.dims[0]);
+  return values && llvm::all_equal(*values) &&
+         (values->front().isZero() || values->front().isOne());
+}
+
 } // namespace
 
 Roles::Roles(const Model &model) {
@@ -70,7 +80,11 @@ Roles::Use Roles::useOf(const NodeProto &node, size_t operand) {
   if (found == std::end(operandKinds) || !node.isStandard())
     return Data;
   char kind = found->second[std::min(operand, found->second.size() - 1)];
-  return kind == 'w' ? Weight : kind == 'q' ? QuantisedWeight : kind == 's' ? Setting : Data;
+  return kind == 'w'   ? Weight
+         : kind == 'q' ? QuantisedWeight
+         : kind == 'n' ? NormWeight
+         : kind == 's' ? Setting
+                       : Data;
 }
 
 void Roles::scan(const Graph &graph) {
@@ -86,6 +100,9 @@ void Roles::scan(const Graph &graph) {
     auto called = functionUses.find({node.domain, node.op});
     for (auto [operand, name] : llvm::enumerate(node.inputs)) {
       uint8_t use = passesOn && operand == 0 ? uses.lookup(node.outputs[0]) : useOf(node, operand);
+      // The scales of a Resize are often joined from parts.
+      if (node.op == "Concat" && !node.outputs.empty() && uses.lookup(node.outputs[0]) == Setting)
+        use = Setting;
       if (looksUp && operand == 0)
         use |= uses.lookup(node.outputs[0]) & QuantisedWeight;
       if (called != functionUses.end() && operand < called->second.size())
@@ -102,7 +119,9 @@ WeightRole Roles::of(StringRef name, const TensorProto &tensor, bool isInitializ
   if ((use & QuantisedWeight) != 0)
     return WeightRole::Frozen;
   // Exporters write masks and tables as Constant nodes, and some write weights so too.
-  bool isParameter = isInitializer ? use != Setting : (use & Weight) != 0;
+  bool isParameter = isInitializer
+                         ? use != Setting
+                         : (use & Weight) != 0 || ((use & NormWeight) != 0 && !isNeutral(tensor));
   return isParameter && isFloat(dtypeOf(tensor.type).value_or(DType::Bool)) ? WeightRole::Trainable
                                                                             : WeightRole::Buffer;
 }

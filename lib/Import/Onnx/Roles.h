@@ -22,10 +22,12 @@ private:
     Setting = 1,
     /// An operand that could be anything.
     Data = 2,
-    /// The weight of a product, a norm or a table.
+    /// The weight of a product, or a table.
     Weight = 4,
     /// The same, in integers.
     QuantisedWeight = 8,
+    /// The scale or shift of a norm.
+    NormWeight = 16,
   };
 
   void scan(const Graph &graph);

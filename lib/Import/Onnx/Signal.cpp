@@ -43,6 +43,8 @@ Error stft(Call &call) {
   TCAD_CHECK(call.needRank(0, 2));
   TCAD_TRY(Expr step, firstNumber(call, 1));
   TCAD_TRY(Expr length, call.rank(2) == 1 ? call.shape(2)[0] : firstNumber(call, 3));
+  if (provablyAtLeast(0, step))
+    return makeError("frame_step must be at least 1");
   const Shape &signal = call.shape(0);
   return call.giveShape({signal[0], floorDiv(signal[1] - length, step) + 1,
                          call.integer("onesided", 1) != 0 ? floorDiv(length, 2) + 1 : length, 2});
