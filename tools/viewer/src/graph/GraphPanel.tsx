@@ -129,7 +129,7 @@ export function GraphPanel({ tree, unfolded, setUnfolded, reveal }: Props) {
           onPaneClick={() => select(undefined)}
         >
           <Background gap={20} color="var(--line)" />
-          <Wires wires={wires} />
+          <Wires wires={wires} selected={selected} />
         </ReactFlow>
       </div>
       <div className="toolbar foot">

@@ -20,7 +20,7 @@ function roundedPath(points: Point[]): string {
 }
 
 /** One layer for all edges: they follow the layout's routes, and may cross the view with both ends outside it. */
-export const Wires = memo(function Wires({ wires }: { wires: Wire[] }) {
+export const Wires = memo(function Wires({ wires, selected }: { wires: Wire[]; selected?: string }) {
   return (
     <ViewportPortal>
       <svg className="wires">
@@ -33,6 +33,11 @@ export const Wires = memo(function Wires({ wires }: { wires: Wire[] }) {
         {wires.map(({ id, points }) => (
           <path key={id} d={roundedPath(points)} markerStart="url(#source)" markerEnd="url(#arrow)" />
         ))}
+        {wires
+          .filter(({ ends }) => selected && ends.includes(selected))
+          .map(({ id, points }) => (
+            <path key={id} className="selected" d={roundedPath(points)} />
+          ))}
         {wires.map(({ id, label, text }) => (
           <g key={id} transform={`translate(${label.x} ${label.y})`}>
             <rect x={-labelWidthOf(text) / 2} y={-6.5} width={labelWidthOf(text)} height={13} />

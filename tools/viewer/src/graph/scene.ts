@@ -14,6 +14,7 @@ export interface Box extends Rect {
 export interface Wire extends Route {
   id: number;
   text: string;
+  ends: [string, string];
   bounds: Rect;
 }
 
@@ -25,7 +26,7 @@ export interface Scene extends Size {
 
 interface Level {
   members: { path: string; inner?: Level }[];
-  labels: string[];
+  edges: GraphEdge[];
   placement: Placement;
 }
 
@@ -36,6 +37,10 @@ const inset = { x: 16, top: 32 };
 /** Labels are in a monospaced font, so they need no measuring. */
 export function labelWidthOf(text: string): number {
   return Math.ceil(text.length * 6.2);
+}
+
+function labelOf(edge: GraphEdge, form: ShapeForm): string {
+  return edge[form] ?? "unknown";
 }
 
 function sizeAround({ placement }: Level): Size {
@@ -57,13 +62,12 @@ function placeLevel(tree: Tree, parent: string, unfolded: ReadonlySet<string>, f
   if (parent !== top) sizes.push(portSize, portSize);
   const isHere = (path: string) => indices.has(path) || (path === parent && parent !== top);
   const edges = (tree.edges.get(parent) ?? []).filter(({ from, to }) => isHere(from) && isHere(to));
-  const labelOf = (edge: GraphEdge) => edge[form] ?? "unknown";
   const links = edges.map((edge) => ({
     from: indices.get(edge.from) ?? entry,
     to: indices.get(edge.to) ?? entry + 1,
-    labelWidth: labelWidthOf(labelOf(edge)),
+    labelWidth: labelWidthOf(labelOf(edge, form)),
   }));
-  return { members, labels: edges.map(labelOf), placement: place(sizes, links) };
+  return { members, edges, placement: place(sizes, links) };
 }
 
 function boundsOf(points: Point[]): Rect {
@@ -76,7 +80,7 @@ function boundsOf(points: Point[]): Rect {
 export function sceneOf(tree: Tree, unfolded: ReadonlySet<string>, form: ShapeForm): Scene {
   const boxes: Box[] = [];
   const wires: Wire[] = [];
-  const draw = ({ members, labels, placement }: Level, origin: Point, depth: number) => {
+  const draw = ({ members, edges, placement }: Level, origin: Point, depth: number) => {
     const shift = ({ x, y }: Point) => ({ x: x + origin.x, y: y + origin.y });
     members.forEach(({ path, inner }, index) => {
       const rect = placement.boxes[index] as Rect;
@@ -87,8 +91,15 @@ export function sceneOf(tree: Tree, unfolded: ReadonlySet<string>, form: ShapeFo
     });
     placement.routes.forEach((route, index) => {
       const points = route.points.map(shift);
-      const text = labels[index] ?? "";
-      wires.push({ id: wires.length, points, label: shift(route.label), text, bounds: boundsOf(points) });
+      const edge = edges[index] as GraphEdge;
+      wires.push({
+        id: wires.length,
+        points,
+        label: shift(route.label),
+        text: labelOf(edge, form),
+        ends: [edge.from, edge.to],
+        bounds: boundsOf(points),
+      });
     });
   };
   const root = placeLevel(tree, top, unfolded, form);

@@ -33,8 +33,8 @@ export function Header({ session }: { session: Session }) {
       <span className="brand">tcad</span>
       <h1>{view?.report.name}</h1>
       {view && <span className="badge">{view.report.format}</span>}
-      <span className="source muted">
-        {isLive ? (droppedName ?? servedName) : "A saved report, at a fixed operating point"}
+      <span className="source muted" title={droppedName ?? servedName}>
+        {isLive ? (droppedName ?? servedName?.replace(/.*\/(?=.)/, "")) : "A saved report, at a fixed operating point"}
       </span>
       {droppedName && <button onClick={session.closeDropped}>Back to the served model</button>}
       <span className="spacer" />

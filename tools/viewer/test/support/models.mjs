@@ -1,0 +1,44 @@
+// Diagrams for tests and benchmarks.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { repository } from "./tcad.mjs";
+
+export function example(name) {
+  return JSON.parse(readFileSync(join(repository, "docs/examples", name), "utf8"));
+}
+
+/** A diagram of an input followed by `layers`, each `[name, package, parameters]`. */
+export function chain(name, shape, layers) {
+  const all = [["x", "core.input", { shape, dtype: "float32" }], ...layers];
+  return {
+    manifest: { schemaVersion: 2, id: "test.chain", version: "0.1.0", name, customPackages: [], customDatasets: [] },
+    nodes: all.map(([label, id, params = {}], index) => ({
+      id: `n${index}`,
+      type: "custom",
+      data: { package: { id, version: "0.1.0" }, name: label, params },
+      position: { x: 0, y: 0 },
+    })),
+    edges: layers.map((_, index) => ({
+      id: `e${index}`,
+      source: `n${index}`,
+      sourceHandle: "out",
+      target: `n${index + 1}`,
+      targetHandle: "in",
+    })),
+  };
+}
+
+export function linear(name, inputs, outputs) {
+  return [name, "core.linear", { in_features: inputs, out_features: outputs }];
+}
+
+/** 8 × width + width parameters. */
+export function perceptron(width) {
+  return chain("Perceptron", ["B", 8], [linear("dense", 8, width), ["relu", "core.relu"]]);
+}
+
+/** `count` nodes on one level, which folding cannot hide. */
+export function longChain(count) {
+  const layer = (_, index) => (index % 2 ? [`relu${index}`, "core.relu"] : linear(`dense${index}`, 64, 64));
+  return chain("Long chain", ["B", 64], Array.from({ length: count - 1 }, layer));
+}
