@@ -1,5 +1,5 @@
 import { ReactFlowProvider } from "@xyflow/react";
-import { useCallback, useMemo, useState } from "react";
+import { memo, useCallback, useMemo, useState } from "react";
 import { ancestorsOf, treeOf } from "./data/tree";
 import type { View } from "./data/types";
 import { GraphPanel } from "./graph/GraphPanel";
@@ -12,7 +12,7 @@ import { Tabs } from "./panels/Tabs";
 import { SelectionContext } from "./selection";
 
 /** The graph and the panels beside it, which share one selection. */
-export function Workbench({ view: { report, graph } }: { view: View }) {
+export const Workbench = memo(function Workbench({ view: { report, graph } }: { view: View }) {
   const tree = useMemo(() => treeOf(graph), [graph]);
   const rows = useMemo(() => new Map(report.nodes.map((row) => [row.path, row])), [report]);
   const [unfolded, setUnfolded] = useState<ReadonlySet<string>>(new Set());
@@ -49,4 +49,4 @@ export function Workbench({ view: { report, graph } }: { view: View }) {
       </main>
     </SelectionContext>
   );
-}
+});

@@ -25,7 +25,7 @@ export interface Total {
 
 export const totals: Total[] = [
   { key: "params.total", label: "Parameters", unit: "count", meaning: "Each stored weight once" },
-  { key: "compute.macs", label: "MACs", unit: "operations", meaning: "Multiply-adds, one forward pass" },
+  { key: "compute.macs", label: "MACs", unit: "operations", meaning: "Multiply-adds, forward" },
   { key: "compute.flops", label: "FLOPs", unit: "operations", meaning: "2 × MACs + elementwise" },
   { key: "memory.weightsBytes", label: "Weights", unit: "bytes", meaning: "As stored, without buffers" },
   { key: "memory.peakActivations", label: "Peak activations", unit: "bytes", meaning: "Live at once in inference" },

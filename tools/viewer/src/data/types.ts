@@ -91,7 +91,6 @@ export interface Report {
     peakTensors?: LiveTensor[];
     trainPeakTensors?: LiveTensor[];
     timeline?: { inference?: Step[]; training?: Step[] };
-    train?: { activationsByTensor?: Record<string, Figure> };
     notes?: string[];
   };
   budget?: { bytes: Count; infer: Verdict; train: Verdict };

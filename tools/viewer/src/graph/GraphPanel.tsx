@@ -1,4 +1,4 @@
-import { Background, ReactFlow } from "@xyflow/react";
+import { ReactFlow } from "@xyflow/react";
 import { useCallback, useMemo, useState, type KeyboardEvent } from "react";
 import { largest, metrics } from "../data/figures";
 import { parentOf, top, type Tree } from "../data/tree";
@@ -54,7 +54,19 @@ export function GraphPanel({ tree, unfolded, setUnfolded, reveal }: Props) {
           const row = rows.get(path);
           if (!row) return [];
           const data = { row, state, metric, heat: heatOf(row[metric], most), toggle };
-          return [{ id: path, type: "box", position: { x, y }, width, height, zIndex: depth, data }];
+          return [
+            {
+              id: path,
+              type: "box",
+              position: { x, y },
+              width,
+              height,
+              measured: { width, height },
+              handles: [],
+              zIndex: depth,
+              data,
+            },
+          ];
         }),
     [scene, area, rows, metric, most, toggle],
   );
@@ -128,7 +140,6 @@ export function GraphPanel({ tree, unfolded, setUnfolded, reveal }: Props) {
           onNodeDoubleClick={(_, node) => node.data.state !== "leaf" && toggle(node.id)}
           onPaneClick={() => select(undefined)}
         >
-          <Background gap={20} color="var(--line)" />
           <Wires wires={wires} selected={selected} />
         </ReactFlow>
       </div>

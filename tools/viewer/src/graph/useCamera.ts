@@ -1,5 +1,6 @@
 import { useReactFlow, useStore, useStoreApi } from "@xyflow/react";
 import { useEffect, useMemo, useRef } from "react";
+import { parentOf } from "../data/tree";
 import type { Rect } from "./place";
 import { nodeSize, type Scene } from "./scene";
 
@@ -35,7 +36,7 @@ export function useCamera(scene: Scene, reveal: { path: string } | undefined) {
       const y = Math.max(margin, (height - whole.height * zoom) / 2);
       void flow.setViewport({ x: width / 2 - centre * zoom, y, zoom });
     };
-    const show = (box: Rect) => {
+    const show = (box: Rect, group: Rect) => {
       const { width, height, transform } = store.getState();
       const [x, y, zoom] = transform;
       // Of a group too large for the view, show the corner with its name.
@@ -44,7 +45,12 @@ export function useCamera(scene: Scene, reveal: { path: string } | undefined) {
         const isIn = offset + start * zoom >= 0 && offset + (start + length) * zoom <= room;
         return isIn ? offset : room / 2 - (start + length / 2) * zoom;
       };
-      void flow.setViewport({ x: along(x, box.x, box.width, width), y: along(y, box.y, box.height, height), zoom });
+      const across = group.width * zoom <= width - 2 * margin ? group : box;
+      void flow.setViewport({
+        x: along(x, across.x, across.width, width),
+        y: along(y, box.y, box.height, height),
+        zoom,
+      });
     };
     return { fit, show, open: (whole: Scene) => fit(whole, readableZoom) };
   }, [flow, store]);
@@ -56,7 +62,8 @@ export function useCamera(scene: Scene, reveal: { path: string } | undefined) {
     last.current = { scene, reveal };
     const box = scene.boxes.find(({ path }) => path === reveal?.path);
     const hasMoved = before?.scene.width !== scene.width || before.scene.height !== scene.height;
-    if (box && (hasMoved || before.reveal !== reveal)) camera.show(box);
+    if (box && (hasMoved || before.reveal !== reveal))
+      camera.show(box, scene.boxes.find(({ path }) => path === parentOf(box.path)) ?? box);
     else if (!before || (hasMoved && Math.abs(before.scene.height - scene.height) > 4 * nodeSize.height))
       camera.open(scene);
   }, [camera, isReady, scene, reveal]);

@@ -24,6 +24,7 @@ function ThemeButton() {
 
 export function Header({ session }: { session: Session }) {
   const { view, isLive, servedName, droppedName } = session;
+  const fileName = droppedName ?? servedName?.replace(/.*\/(?=.)/, "");
   const picker = useRef<HTMLInputElement>(null);
   return (
     <header>
@@ -34,7 +35,7 @@ export function Header({ session }: { session: Session }) {
       <h1>{view?.report.name}</h1>
       {view && <span className="badge">{view.report.format}</span>}
       <span className="source muted" title={droppedName ?? servedName}>
-        {isLive ? (droppedName ?? servedName?.replace(/.*\/(?=.)/, "")) : "A saved report, at a fixed operating point"}
+        {!isLive ? "A saved report, at a fixed operating point" : fileName !== view?.report.name && fileName}
       </span>
       {droppedName && <button onClick={session.closeDropped}>Back to the served model</button>}
       <span className="spacer" />

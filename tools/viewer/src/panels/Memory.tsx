@@ -1,7 +1,7 @@
 import { useState, type CSSProperties } from "react";
-import { compareFigures, largest, readTotal } from "../data/figures";
+import { largest, readTotal } from "../data/figures";
 import { exactText, plain, shortText, type Reading } from "../data/format";
-import type { LiveTensor, Report } from "../data/types";
+import type { Report } from "../data/types";
 import { Capped } from "./Capped";
 import { NodeLink } from "./NodeLink";
 import { Segmented } from "./Segmented";
@@ -9,22 +9,13 @@ import { Timeline } from "./Timeline";
 
 type Mode = "inference" | "training";
 
-function tensorsAtPeak({ memory }: Report, mode: Mode): LiveTensor[] {
-  if (mode === "inference") return memory.peakTensors ?? [];
-  const held = Object.entries(memory.train?.activationsByTensor ?? {}).map(([key, bytes]) => {
-    const colon = key.lastIndexOf(":");
-    return { path: key.slice(0, colon), kind: key.slice(colon + 1), bytes };
-  });
-  return memory.trainPeakTensors ?? held.sort((a, b) => compareFigures(b.bytes, a.bytes));
-}
-
 export function Memory({ report }: { report: Report }) {
   const [mode, setMode] = useState<Mode>("inference");
   const steps = report.memory.timeline?.[mode] ?? [];
   const most = largest(steps.map((step) => step.bytes));
   const peak = steps.find((step) => step.bytes === most);
   const total = readTotal(report, mode === "inference" ? "memory.peakActivations" : "memory.trainPeak", "bytes");
-  const tensors = tensorsAtPeak(report, mode);
+  const tensors = report.memory[mode === "inference" ? "peakTensors" : "trainPeakTensors"] ?? [];
   return (
     <>
       <div className="toolbar">

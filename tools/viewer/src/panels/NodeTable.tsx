@@ -24,9 +24,11 @@ function compareBy(column: Column) {
 function scaleOf(rows: NodeRow[], column: FigureColumn) {
   const compare = compareBy(column);
   const leaves = rows.filter((row) => row.leaf && knownPart(row, column)).sort((a, b) => compare(b, a));
-  // Of rows that tie, all lead or none does.
-  const runnerUp = leaves[3];
-  const leaders = leaves.slice(0, 3).filter((row) => !runnerUp || compare(row, runnerUp) > 0);
+  // Rows that tie with the third lead too, unless they are too many to stand out.
+  const [third, seventh] = [leaves[2], leaves[6]];
+  const leaders = leaves
+    .slice(0, 6)
+    .filter((row) => (!third || compare(row, third) >= 0) && (!seventh || compare(row, seventh) > 0));
   return { column, most: Number(largest(rows.map((row) => knownPart(row, column)))), leaders };
 }
 

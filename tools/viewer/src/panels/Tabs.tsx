@@ -1,4 +1,4 @@
-import { useState, type KeyboardEvent, type ReactNode } from "react";
+import { Activity, useState, type KeyboardEvent, type ReactNode } from "react";
 import { exact } from "../data/format";
 
 interface Tab {
@@ -34,10 +34,12 @@ export function Tabs({ tabs }: { tabs: Tab[] }) {
         ))}
       </div>
       {tabs.map(({ name, content }, index) => (
-        // Hidden rather than removed, so that a tab keeps its filter and its order.
-        <div key={name} role="tabpanel" aria-label={name} hidden={index !== current}>
-          {content}
-        </div>
+        // A hidden tab keeps its filter and its order, and is updated only after the visible ones.
+        <Activity key={name} mode={index === current ? "visible" : "hidden"}>
+          <div role="tabpanel" aria-label={name}>
+            {content}
+          </div>
+        </Activity>
       ))}
     </section>
   );
