@@ -144,6 +144,13 @@ class Stereotype<string mnemonic_, string category_> {
   string cacheDecompressed = "";
   // Absent, the sum of the two at the sequence's length.
   string cacheHeld = "";
+  // Tensor parallelism cannot split the cache more finely than this. Absent, it splits evenly.
+  string cacheParts = "";
+  // [length, limit], if a learned table limits the sequence.
+  string lengthLimit = "";
+
+  // Python, not a formula: the body of the layer's function in generated code (docs/pytorch.md).
+  string torch = "";
 }
 
 #endif // TCAD_STEREOTYPE_TD

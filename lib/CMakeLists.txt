@@ -76,6 +76,7 @@ tcad_library(TCADImport MLIR
   Import/Config/Importer.cpp
   Import/Config/Quantization.cpp
   Import/Containers.cpp
+  Import/Design/Document.cpp
   Import/Design/Graph.cpp
   Import/Design/Importer.cpp
   Import/Design/Symbols.cpp
@@ -143,8 +144,16 @@ tcad_library(TCADTransforms MLIR
   Transforms/Passes.cpp
   LINK TCADImport TCADReport MLIRPass)
 
+tcad_embed(tcad/Codegen/Support.inc ${CMAKE_CURRENT_SOURCE_DIR}/Codegen support.py)
+tcad_library(TCADCodegen MLIR
+  Codegen/ClassWriter.cpp
+  Codegen/PyTorch.cpp
+  Codegen/Python.cpp
+  LINK TCADAnalysis)
+
 tcad_library(TCADService MLIR
   Service/Analyze.cpp
+  Service/Codegen.cpp
   Service/Diff.cpp
   Service/Explain.cpp
   Service/Import.cpp
@@ -152,7 +161,7 @@ tcad_library(TCADService MLIR
   Service/Queries.cpp
   Service/Show.cpp
   Service/Workspace.cpp
-  LINK TCADImport TCADReport)
+  LINK TCADCodegen TCADImport TCADReport)
 
 tcad_library(TCADServer MLIR
   Server/Mcp.cpp

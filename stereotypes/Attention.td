@@ -65,6 +65,40 @@ def Attention : Stereotype<"attention", "attention"> {
   let cachePerToken = "0 if cross or window else entry";
   let cachePerSequence = "entry * (k[2] if cross else window)";
   let cacheHeld = "entry * reach";
+  let cacheParts = "k[1]";
+  let torch = [{
+    if mask or score_cost > len(tables):
+        raise NotImplementedError("attention with a mask or score expression has no spelling")
+    causal, window = causal and not cross, 0 if cross else window
+    rows, columns = q.shape[2], k.shape[2]
+    p = dropout if training else 0.0
+    fused = fused and sinks is None
+    bias = None
+    if tables or 0 < window < columns or (causal and (rows != columns or not fused)):
+        ahead = torch.arange(columns, device=q.device) - (columns - rows)
+        ahead = ahead - torch.arange(rows, device=q.device)[:, None]
+        hidden = (ahead > (0 if causal else columns)) | (ahead.abs() >= (window or rows + columns))
+        bias = q.new_zeros(rows, columns).masked_fill(hidden, -math.inf)
+        for table in tables:
+            if not table.is_floating_point():
+                raise NotImplementedError("attention with a table of integers has no spelling")
+            bias = bias + table
+    if fused:
+        return F.scaled_dot_product_attention(
+            q, k, v, bias, p, is_causal=causal and bias is None, enable_gqa=q.shape[1] != k.shape[1]
+        )
+    # The queries that share a key head become rows of one product, so no key is copied.
+    scores = q.reshape(*k.shape[:2], -1, q.shape[3]) @ k.mT / math.sqrt(q.shape[3])
+    scores = scores.view(*q.shape[:3], columns)
+    if bias is not None:
+        scores = scores + bias
+    if sinks is not None:
+        scores = torch.cat([scores, sinks[:, None, None].expand(*q.shape[:3], 1)], -1)
+    shares = scores.softmax(-1, torch.float32 if wide_softmax else None)[..., :columns].to(q.dtype)
+    if p:
+        shares = torch.native_dropout(shares, p, True)[0]
+    return (shares.reshape(*k.shape[:2], -1, columns) @ v).view(*q.shape[:3], -1)
+  }];
 }
 
 class AttentionProduct<string mnemonic> : Stereotype<mnemonic, "attention"> {
@@ -94,6 +128,12 @@ def AttentionScores : AttentionProduct<"attention_scores"> {
   let attentionFlops = "2 * numel(y) * q[-1]";
   let minorFlops = "0";
   let cachePerToken = "prod(k[1:-2]) * k[-1] if cache else 0";
+  let cacheParts = "prod(k[1:-2])";
+  let torch = [{
+    rows = q.reshape(*k.shape[:-2], -1, q.shape[-1])
+    y = (rows @ k.mT).view(*q.shape[:-1], -1) / math.sqrt(q.shape[-1])
+    return y + y.new_full(y.shape[-2:], -math.inf).triu(1) if causal else y
+  }];
 }
 
 def AttentionSoftmax : Stereotype<"attention_softmax", "attention"> {
@@ -104,6 +144,11 @@ def AttentionSoftmax : Stereotype<"attention_softmax", "attention"> {
   let saves = "[y]";
   let autocast = "'float'";
   let tokens = "x[0] * x[2]";
+  let torch = [{
+    if causal:
+        x = x + x.new_full(x.shape[-2:], -math.inf).triu(1)
+    return x.softmax(-1)
+  }];
 }
 
 def HeadMix : AttentionProduct<"head_mix"> {
@@ -115,6 +160,7 @@ def HeadMix : AttentionProduct<"head_mix"> {
   let saves = "[x if grad(weight) else none]";
   let backwardMacs = "numel(x) * heads * (grad(x) + grad(weight))";
   let attentionFlops = "2 * numel(x) * heads";
+  let torch = "return (weight.expand(len(x), -1, -1) @ x.flatten(2)).view(x.shape)";
 }
 
 def AttentionValues : AttentionProduct<"attention_values"> {
@@ -131,6 +177,8 @@ def AttentionValues : AttentionProduct<"attention_values"> {
   let backwardMacs = "numel(p) * v[3] * (grad(p) + grad(v))";
   let attentionFlops = "2 * numel(p) * v[3]";
   let cachePerToken = "v[1] * v[3] if cache else 0";
+  let cacheParts = "v[1]";
+  let torch = "return (p.reshape(*v.shape[:2], -1, p.shape[3]) @ v).view(*p.shape[:3], -1)";
 }
 
 def DiffCombine : Stereotype<"diff_combine", "attention"> {
@@ -144,6 +192,10 @@ def DiffCombine : Stereotype<"diff_combine", "attention"> {
   let axisOrder = "range(4)";
   let saves = "[b]";
   let tokens = "a[0] * a[2]";
+  let torch = [{
+    first, second = (lambdas[0::2] * lambdas[1::2]).sum(-1).exp()
+    return a - (first - second) * b
+  }];
 }
 
 def Rope : Stereotype<"rope", "position"> {
@@ -160,6 +212,18 @@ def Rope : Stereotype<"rope", "position"> {
   let axisOrder = "range(4)";
   let autocast = "'float'";
   let tokens = "x[0] * x[2]";
+  let torch = [{
+    half = (x.shape[3] if rotated is None else rotated) // 2
+    steps = torch.arange(x.shape[2], device=x.device) if pos is None else pos[..., None, :]
+    angles = steps[..., None] * theta ** -(torch.arange(half, device=x.device) / half)
+    cos, sin = angles.cos().to(x.dtype), angles.sin().to(x.dtype)
+    # A copy keeps the layout of x, which decides whether later reshapes are free.
+    y = x.clone()
+    a, b = x[..., :half], x[..., half : 2 * half]
+    y[..., :half] = a * cos - b * sin
+    y[..., half : 2 * half] = a * sin + b * cos
+    return y
+  }];
 }
 
 def LatentCache : Stereotype<"latent_cache", "attention"> {
@@ -169,4 +233,6 @@ def LatentCache : Stereotype<"latent_cache", "attention"> {
   let axisOrder = "range(rank(x))";
   let cachePerToken = "x[-1]";
   let cacheDecompressed = "decompressed or x[-1]";
+  let cacheParts = "1";
+  let torch = "return x";
 }

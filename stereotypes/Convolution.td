@@ -61,6 +61,17 @@ def Conv : Convolution<"conv"> {
   ];
   let macs = "numel(y) * in_channels / groups * prod(kernel)";
   let backwardMacs = "numel(y) * in_channels / groups * prod(kernel) * (grad(x) + grad(weight))";
+  let torch = [{
+    n = x.dim() - 2
+    if to is not None or n > 3:
+        raise NotImplementedError("PyTorch convolves floating-point values on up to 3 axes")
+    if padding_end not in (None, padding):
+        sides = [p if isinstance(p, list) else [p] for p in (padding, padding_end)]
+        x = F.pad(x, [side[axis % len(side)] for axis in reversed(range(n)) for side in sides])
+        padding = 0
+    convolve = (F.conv1d, F.conv2d, F.conv3d)[n - 1]
+    return convolve(x, weight, bias, stride, padding, dilation, groups)
+  }];
 }
 
 def ConvTranspose : Convolution<"conv_transpose"> {
@@ -81,4 +92,15 @@ def ConvTranspose : Convolution<"conv_transpose"> {
   ];
   let macs = "numel(x) * out_channels / groups * prod(kernel)";
   let backwardMacs = "numel(x) * out_channels / groups * prod(kernel) * (grad(x) + grad(weight))";
+  let torch = [{
+    n = x.dim() - 2
+    if to is not None or n > 3:
+        raise NotImplementedError("PyTorch convolves floating-point values on up to 3 axes")
+    convolve = (F.conv_transpose1d, F.conv_transpose2d, F.conv_transpose3d)[n - 1]
+    if padding_end in (None, padding):
+        return convolve(x, weight, bias, stride, padding, output_padding, groups, dilation)
+    y = convolve(x, weight, bias, stride, 0, output_padding, groups, dilation)
+    sides = [p if isinstance(p, list) else [p] for p in (padding, padding_end)]
+    return F.pad(y, [-side[axis % len(side)] for axis in reversed(range(n)) for side in sides])
+  }];
 }

@@ -25,6 +25,16 @@ def Activation : Stereotype<"activation", "elementwise"> {
     [tensor(x, dtype(x)) if inplace or kind == 'relu2' else x,
      *[tensor(x, dtype(x)) for part in range(parts if eager else 0)]]
   }];
+  let torch = [{
+    if kind == "relu2":
+        return F.relu(x).square()
+    if kind == "quick_gelu":
+        return x * torch.sigmoid(1.702 * x)
+    if kind in ("gelu", "gelu_tanh"):
+        return F.gelu(x, approximate="none" if kind == "gelu" else "tanh")
+    # Never in place: another layer may still need x.
+    return getattr(F, kind.replace("hard_", "hard"))(x)
+  }];
 }
 
 def Softmax : Stereotype<"softmax", "elementwise"> {
@@ -36,6 +46,7 @@ def Softmax : Stereotype<"softmax", "elementwise"> {
   let flops = "5 * numel(x)";
   let saves = "[y]";
   let autocast = "'float'";
+  let torch = "return x.log_softmax(dim) if log else x.softmax(dim)";
 }
 
 def Dropout : Stereotype<"dropout", "elementwise"> {
@@ -46,6 +57,10 @@ def Dropout : Stereotype<"dropout", "elementwise"> {
   let overwrites = "x if inplace else none";
   let axisOrder = SameAxes;
   let saves = "[tensor(x, 'bool')] if p > 0 else []";
+  let torch = [{
+    # F.dropout keeps a mask of floats on a CPU; this keeps booleans everywhere.
+    return torch.native_dropout(x, p, True)[0] if training and p > 0 else x
+  }];
 }
 
 def Scale : Stereotype<"scale", "elementwise"> {
@@ -53,6 +68,7 @@ def Scale : Stereotype<"scale", "elementwise"> {
   let params = [Param<"factor", "number", "1">];
   let flops = "numel(x)";
   let axisOrder = SameAxes;
+  let torch = "return x * factor";
 }
 
 def Cast : Stereotype<"cast", "elementwise"> {
@@ -61,6 +77,7 @@ def Cast : Stereotype<"cast", "elementwise"> {
   let results = [Result<"y", "x", "to">];
   let views = "x if dtype(x) == dtype(y) else none";
   let axisOrder = SameAxes;
+  let torch = "return x.to(DTYPES[to])";
 }
 
 defvar HoldsMeanAndVariance = Require<
@@ -74,6 +91,10 @@ def Reparameterize : Stereotype<"reparameterize", "elementwise"> {
   let results = [Result<"y", "[*x[:-1], x[-1] / 2]">];
   let flops = "8 * numel(y)";
   let saves = "[tensor(y, dtype(y)), tensor(y, dtype(y))]";
+  let torch = [{
+    mean, log_variance = x.chunk(2, -1)
+    return mean + torch.randn_like(mean) * torch.exp(log_variance / 2)
+  }];
 }
 
 def SoftCap : Stereotype<"soft_cap", "elementwise"> {
@@ -82,4 +103,5 @@ def SoftCap : Stereotype<"soft_cap", "elementwise"> {
   let flops = "8 * numel(x)";
   let axisOrder = SameAxes;
   let saves = "[tensor(x, dtype(x))]";
+  let torch = "return cap * torch.tanh(x / cap)";
 }

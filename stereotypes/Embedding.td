@@ -10,6 +10,7 @@ def Embedding : Stereotype<"embedding", "embedding"> {
   let weights = [Weight<"weight", "[num_embeddings, embedding_dim]">];
   let results = [Result<"y", "[*ids, embedding_dim]", "dtype(weight)">];
   let saves = "[ids]";
+  let torch = "return F.embedding(ids, weight)";
 }
 
 defvar IsSequenceOfDim = [
@@ -28,6 +29,7 @@ def PositionalEncoding : Stereotype<"positional_encoding", "position"> {
   let weights = [Buffer<"table", "[max_length, dim]", "", "'fp32'">];
   let flops = "numel(y)";
   let passesGradient = "true";
+  let torch = "return x + table[: x.shape[1]].to(x.dtype)";
 }
 
 def ExtraToken : Stereotype<"extra_token", "tokens"> {
@@ -36,6 +38,10 @@ def ExtraToken : Stereotype<"extra_token", "tokens"> {
   let require = IsSequenceOfDim;
   let weights = [Weight<"weight", "[dim]", "learned">];
   let results = [Result<"y", "[*x[:-2], x[-2] + 1, x[-1]]">];
+  let torch = [{
+    token = x.new_zeros(dim) if weight is None else weight
+    return torch.cat([token.expand(*x.shape[:-2], 1, dim), x], -2)
+  }];
 }
 
 def PositionEmbedding : Stereotype<"position_embedding", "embedding"> {
@@ -48,8 +54,10 @@ def PositionEmbedding : Stereotype<"position_embedding", "embedding"> {
   let inputs = [Input<"x">, Input<"pos", "positions">];
   let require = IsSequenceOfDim;
   let weights = [Weight<"weight", "[max_length, dim]">];
+  let lengthLimit = "none if positions else [x[-2], max_length]";
   let flops = "numel(y)";
   let passesGradient = "true";
+  let torch = "return x + (weight[: x.shape[-2]] if pos is None else F.embedding(pos, weight))";
 }
 
 def Parameter : Stereotype<"parameter", "tokens"> {
@@ -59,4 +67,9 @@ def Parameter : Stereotype<"parameter", "tokens"> {
   let weights = [Weight<"weight", "as_list(size)">];
   let results = [Result<"y", "weight if to == none else to">];
   let views = "weight";
+  let torch = [{
+    if to is None:
+        return weight
+    return weight.view(to) if weight.numel() == math.prod(shapes[0]) else weight.expand(to)
+  }];
 }

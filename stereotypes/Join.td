@@ -15,11 +15,13 @@ class Arithmetic<string mnemonic> : Stereotype<mnemonic, "elementwise"> {
 def Add : Arithmetic<"add"> {
   let summary = "The elementwise sum";
   let passesGradient = "true";
+  let torch = "return sum(xs[1:], xs[0])";
 }
 
 def Mul : Arithmetic<"mul"> {
   let summary = "The elementwise product";
   let saves = "[t for t in xs if sum([grad(u) for u in xs]) > grad(t)]";
+  let torch = "return math.prod(xs[1:], start=xs[0])";
 }
 
 def Mix : Stereotype<"mix", "elementwise"> {
@@ -31,6 +33,7 @@ def Mix : Stereotype<"mix", "elementwise"> {
   let flops = "3 * numel(y)";
   let axisOrder = "range(rank(a))";
   let saves = "[a, b] if grad(weight) else []";
+  let torch = "return weight[0] * a + weight[1] * b";
 }
 
 def Concat : Stereotype<"concat", "shape"> {
@@ -44,6 +47,7 @@ def Concat : Stereotype<"concat", "shape"> {
             "the operands may differ on axis {dim} only, but are {xs}">,
   ];
   let results = [Result<"y", "splice(xs[0], dim, sum([t[dim] for t in xs]))">];
+  let torch = "return torch.cat(xs, dim)";
 }
 
 // The copies of a horizontal repeat reach its join as one tensor, along a new first axis.
@@ -57,12 +61,14 @@ def Copies : Stereotype<"copies", "shape"> {
   ];
   let results = [Result<"y", "[len(xs), *xs[0]]">];
   let views = "xs";
+  let torch = "return torch.stack(xs)";
 }
 
 def ConcatCopies : Stereotype<"concat_copies", "shape"> {
   let summary = "Concatenates the copies of a horizontal repeat";
   let params = [Param<"dim", "int", "-1", "An axis of one copy.">];
   let results = [Result<"y", "splice(x[1:], dim, x[0] * x[1:][dim])">];
+  let torch = "return torch.cat(x.unbind(), dim)";
 }
 
 def MatMulCopies : Stereotype<"matmul_copies", "linear"> {
@@ -76,4 +82,10 @@ def MatMulCopies : Stereotype<"matmul_copies", "linear"> {
   let saves = "[x, tensor([max(x[0] - 2, 0), *y], dtype(y))]";
   let backwardMacs = "2 * (x[0] - 1) * numel(y) * x[-1]";
   let autocast = "'half'";
+  let torch = [{
+    y, *others = x.unbind()
+    for other in others:
+        y = y @ other
+    return y
+  }];
 }

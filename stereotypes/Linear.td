@@ -24,6 +24,7 @@ def Linear : Stereotype<"linear", "linear"> {
   let autocast = "'half'";
   let tensorParallel = "'flips'";
   let minorFlops = "0";
+  let torch = "return F.linear(x, weight, bias)";
 }
 
 def MatMul : Stereotype<"matmul", "linear"> {
@@ -45,6 +46,11 @@ def MatMul : Stereotype<"matmul", "linear"> {
   let backwardMacs = "numel(y) * a[-1] * (grad(a) + grad(b))";
   let autocast = "'half'";
   let tensorParallel = "'flips' if rank(b) == 2 else none";
+  let torch = [{
+    if to is not None:
+        raise NotImplementedError("a quantised product has no PyTorch spelling")
+    return a @ b
+  }];
 }
 
 def MatMulChain : Stereotype<"matmul_chain", "linear"> {
@@ -65,6 +71,7 @@ def MatMulChain : Stereotype<"matmul_chain", "linear"> {
   let saves = "xs";
   let backwardMacs = "2 * chain_macs([rows[0], *columns])";
   let autocast = "'half'";
+  let torch = "return torch.linalg.multi_dot(xs)";
 }
 
 def Einsum : Stereotype<"einsum", "linear"> {
@@ -84,4 +91,5 @@ def Einsum : Stereotype<"einsum", "linear"> {
   let saves = "[t for t in xs if sum([grad(u) for u in xs]) > grad(t)]";
   let backwardMacs = "work[0] * min(sum([grad(t) for t in xs]), 2) if len(xs) > 1 else 0";
   let autocast = "'half' if len(xs) > 1 else none";
+  let torch = "return torch.einsum(equation, *xs)";
 }

@@ -16,6 +16,11 @@ def CrossEntropy : Loss<"cross_entropy", "[*x[:1], *x[2:]]"> {
   let flops = "5 * numel(x)";
   let saves = "[tensor(x, 'fp32')]";
   let backwardScratch = "[tensor(x, 'fp32')]";
+  let torch = [{
+    # Targets come from the data set: class 0 stands in for them.
+    target = x.new_zeros(x.shape[:1] + x.shape[2:] if x.dim() > 1 else (), dtype=torch.int64)
+    return F.cross_entropy(x.float(), target, reduction=reduction)
+  }];
 }
 
 def BinaryCrossEntropy : Loss<"binary_cross_entropy", "x"> {
@@ -26,12 +31,21 @@ def BinaryCrossEntropy : Loss<"binary_cross_entropy", "x"> {
   ];
   let flops = "(16 if logits else 12) * numel(x)";
   let saves = "[x, tensor(x, dtype(x))]";
+  let torch = [{
+    # Targets come from the data set: zeros stand in for them.
+    loss = F.binary_cross_entropy_with_logits if logits else F.binary_cross_entropy
+    return loss(x, torch.zeros_like(x), reduction=reduction)
+  }];
 }
 
 def MeanSquaredError : Loss<"mean_squared_error", "x"> {
   let summary = "The squared difference from a target";
   let flops = "3 * numel(x)";
   let saves = "[x, tensor(x, dtype(x))]";
+  let torch = [{
+    # Targets come from the data set: zeros stand in for them.
+    return F.mse_loss(x, torch.zeros_like(x), reduction=reduction)
+  }];
 }
 
 def GaussianKL : Loss<"gaussian_kl", "x[:1]"> {
@@ -39,4 +53,9 @@ def GaussianKL : Loss<"gaussian_kl", "x[:1]"> {
   let require = [HoldsMeanAndVariance];
   let flops = "9 * numel(x) / 2";
   let saves = "[x, tensor([numel(x) / 2], dtype(x))]";
+  let torch = [{
+    mean, log_variance = x.chunk(2, -1)
+    each = (mean.square() + log_variance.exp() - log_variance - 1).reshape(len(x), -1).sum(1) / 2
+    return each if reduction == "none" else each.mean() if reduction == "mean" else each.sum()
+  }];
 }

@@ -27,6 +27,11 @@ def BatchNorm : Stereotype<"batch_norm", "norm"> {
   ];
   let flops = "(2 if running_stats else 6) * numel(x)";
   let saves = "[x, tensor([2, channels], 'fp32')]";
+  let torch = [{
+    if training and num_batches_tracked is not None:
+        num_batches_tracked.add_(1)
+    return F.batch_norm(x, running_mean, running_var, weight, bias, training or not running_stats)
+  }];
 }
 
 def GroupNorm : Stereotype<"group_norm", "norm"> {
@@ -44,6 +49,7 @@ def GroupNorm : Stereotype<"group_norm", "norm"> {
   let flops = "6 * numel(x)";
   let saves = "[x, tensor([2, x[0], groups], 'fp32')]";
   let autocast = "'float'";
+  let torch = "return F.group_norm(x, groups, weight, bias)";
 }
 
 class TrailingNorm<string mnemonic> : Stereotype<mnemonic, "norm"> {
@@ -65,6 +71,10 @@ def LayerNorm : TrailingNorm<"layer_norm"> {
   let weights = [Weight<"weight", "axes", "affine">, Weight<"bias", "axes", "affine and bias">];
   let flops = "6 * numel(x)";
   let saves = "[x, tensor([2, *x[:-len(axes)]], 'fp32')]";
+  let torch = [{
+    axes = normalized_shape if isinstance(normalized_shape, list) else [normalized_shape]
+    return F.layer_norm(x, axes, weight, bias)
+  }];
 }
 
 def RMSNorm : TrailingNorm<"rms_norm"> {
@@ -78,5 +88,9 @@ def RMSNorm : TrailingNorm<"rms_norm"> {
     [(tensor(x, 'fp32') if eager and dtype(x) != 'fp32' else x) if grad(x) or not eager else none,
      tensor(x[:-len(axes)], 'fp32') if grad(x) or not eager else none,
      tensor(x, dtype(x)) if eager and grad(weight) else none]
+  }];
+  let torch = [{
+    axes = normalized_shape if isinstance(normalized_shape, list) else [normalized_shape]
+    return F.rms_norm(x, axes, weight)
   }];
 }

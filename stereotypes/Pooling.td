@@ -19,11 +19,25 @@ class Pool<string mnemonic> : Stereotype<mnemonic, "pooling"> {
 def MaxPool : Pool<"max_pool"> {
   let summary = "The greatest value in each window";
   let saves = "[x, tensor(y, 'int64')]";
+  let torch = [{
+    n = x.dim() - 2
+    if padding_end not in (None, padding) or n > 3:
+        raise NotImplementedError("PyTorch pools up to 3 axes, padded alike at both ends")
+    pool = (F.max_pool1d, F.max_pool2d, F.max_pool3d)[n - 1]
+    return pool(x, kernel_size, stride, padding, dilation, ceil_mode)
+  }];
 }
 
 def AvgPool : Pool<"avg_pool"> {
   let summary = "The mean of each window";
   let saves = "[x]";
+  let torch = [{
+    n = x.dim() - 2
+    if padding_end not in (None, padding) or dilation not in (1, [1], [1] * n) or n > 3:
+        raise NotImplementedError("PyTorch averages up to 3 axes, undilated and padded evenly")
+    pool = (F.avg_pool1d, F.avg_pool2d, F.avg_pool3d)[n - 1]
+    return pool(x, kernel_size, stride, padding, ceil_mode)
+  }];
 }
 
 def AdaptivePool : Stereotype<"adaptive_pool", "pooling"> {
@@ -38,6 +52,13 @@ def AdaptivePool : Stereotype<"adaptive_pool", "pooling"> {
   let flops = "max(numel(x), numel(y))";
   let saves = "[x, tensor(y, 'int64')] if kind == 'max' else [] if prod(out) == 1 else [x]";
   let tokens = "x[0]";
+  let torch = [{
+    if kind == "max":
+        pools = F.adaptive_max_pool1d, F.adaptive_max_pool2d, F.adaptive_max_pool3d
+    else:
+        pools = F.adaptive_avg_pool1d, F.adaptive_avg_pool2d, F.adaptive_avg_pool3d
+    return pools[x.dim() - 3](x, output_size)
+  }];
 }
 
 def Reduce : Stereotype<"reduce", "pooling"> {
@@ -53,6 +74,16 @@ def Reduce : Stereotype<"reduce", "pooling"> {
   ];
   let flops = "numel(x) if kind == 'mean' else max(numel(x) - numel(y), 0)";
   let saves = "[] if kind in ['sum', 'mean'] else [x, y]";
+  let torch = [{
+    if axes == []:
+        return x
+    if kind != "prod":
+        combine = {"sum": x.sum, "mean": x.mean, "max": x.amax, "min": x.amin}[kind]
+        return combine(axes, keepdim=keep)
+    for axis in axes if isinstance(axes, list) else [axes]:
+        x = x.prod(axis, keepdim=True)
+    return x if keep else x.squeeze(axes)
+  }];
 }
 
 def Resize : Stereotype<"resize", "pooling"> {
@@ -75,4 +106,16 @@ def Resize : Stereotype<"resize", "pooling"> {
   ];
   let results = [Result<"y", "[*x[:-n], *out]">];
   let flops = "2 * taps * numel(y) if taps else 0";
+  let torch = [{
+    given = scale if size is None else size
+    n = len(given) if isinstance(given, list) else 1
+    # Leading axes that keep their size are batch and channels to PyTorch.
+    while n > 1 and x.shape[-n] == shapes[0][-n] and n > x.dim() - 2:
+        n -= 1
+    if n > 3 or (mode == "cubic" and n != 2):
+        raise NotImplementedError(f"PyTorch has no {mode} resampling of {n} axes")
+    mode = mode if mode == "nearest" else ("", "bi", "tri")[n - 1] + mode
+    planes = x.reshape(-1, 1, *x.shape[-n:])
+    return F.interpolate(planes, tuple(shapes[0][-n:]), mode=mode).view(shapes[0])
+  }];
 }

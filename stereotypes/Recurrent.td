@@ -15,6 +15,11 @@ def CausalConv : Stereotype<"causal_conv", "ssm"> {
   let autocast = "'half'";
   let minorFlops = "0";
   let cachePerSequence = "channels * (kernel - 1)";
+  let torch = [{
+    rows = x.reshape(-1, *x.shape[-2:]).mT
+    y = F.conv1d(F.pad(rows, (kernel - 1, 0)), weight, bias, groups=channels)
+    return y.mT.reshape(x.shape).contiguous()
+  }];
 }
 
 class Scan<string mnemonic> : Stereotype<mnemonic, "ssm"> {
@@ -37,6 +42,14 @@ def SelectiveScan : Scan<"selective_scan"> {
   let backwardMacs = "4 * numel(x) * state";
   let denseFlops = "6 * numel(x) * state";
   let cachePerSequence = "width * state";
+  let torch = [{
+    rate = -decay.exp()
+    h, ys = x.new_zeros(*x.shape[:-2], width, state), []
+    for xt, step, bt, ct in zip(*(t.unbind(-2) for t in (x, F.softplus(dt), b, c))):
+        h = h * (step[..., None] * rate).exp() + (step * xt)[..., None] @ bt[..., None, :]
+        ys.append((h @ ct[..., None])[..., 0])
+    return torch.stack(ys, -2) + x * skip
+  }];
 }
 
 def SsdScan : Scan<"ssd_scan"> {
@@ -58,6 +71,18 @@ def SsdScan : Scan<"ssd_scan"> {
   let backwardMacs = "4 * numel(y) * state";
   let denseFlops = "numel(y) * (6 * state + 4 * chunk)";
   let cachePerSequence = "heads * head_dim * state";
+  let torch = [{
+    x = xbc[..., :width].unflatten(-1, (heads, -1))
+    b, c = xbc[..., width:].unflatten(-1, (2, -1, state)).unbind(-3)
+    b, c = (t.repeat_interleave(heads // t.shape[-2], -2) for t in (b, c))
+    steps = F.softplus(dt + dt_bias)[..., None]
+    kept = (-steps * decay.exp()[:, None]).exp()
+    h, ys = 0, []
+    for xt, keep, bt, ct in zip(*(t.unbind(-3) for t in (x * steps, kept, b, c))):
+        h = h * keep[..., None] + xt[..., None] @ bt[..., None, :]
+        ys.append((h @ ct[..., None])[..., 0])
+    return (torch.stack(ys, -3) + x * skip[:, None]).flatten(-2)
+  }];
 }
 
 def GatedDeltaScan : Scan<"gated_delta_scan"> {
@@ -78,6 +103,19 @@ def GatedDeltaScan : Scan<"gated_delta_scan"> {
   let tokens = "v[0] * v[2]";
   let denseFlops = "8 * numel(v) * q[3]";
   let cachePerSequence = "value_heads * q[3] * v[3]";
+  let torch = [{
+    q, k = (F.normalize(t, dim=-1).repeat_interleave(value_heads // t.shape[1], 1) for t in (q, k))
+    rate, dt = gates.chunk(2, -1)
+    kept = (-decay.exp() * F.softplus(dt + dt_bias)).exp()
+    h, ys = v.new_zeros(*v.shape[:2], q.shape[3], v.shape[3]), []
+    for t in range(v.shape[2]):
+        h = h * kept[:, t, :, None, None]
+        key = k[:, :, t, None]
+        error = (v[:, :, t, None] - key @ h) * rate[:, t, :, None, None].sigmoid()
+        h = h + key.mT @ error
+        ys.append(q[:, :, t, None] @ h)
+    return torch.cat(ys, 2)
+  }];
 }
 
 def Recurrent : Stereotype<"recurrent", "ssm"> {

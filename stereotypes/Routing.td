@@ -15,6 +15,12 @@ def Route : Stereotype<"route", "moe"> {
   let autocast = "'float'";
   let tensorParallel = "'gathers'";
   let minorFlops = "0";
+  let torch = [{
+    shares = x.softmax(-1)
+    if balance is None:
+        return shares.topk(chosen).values
+    return shares.gather(-1, (shares + balance).topk(chosen).indices)
+  }];
 }
 
 def WeightedSum : Stereotype<"weighted_sum", "moe"> {
@@ -24,4 +30,9 @@ def WeightedSum : Stereotype<"weighted_sum", "moe"> {
   let flops = "numel(x) * (2 * shares[-1] - 1)";
   let saves = "[x if grad(shares) else none, shares if grad(x) else none]";
   let minorFlops = "numel(x) * shares[-1]";
+  let torch = [{
+    # A bank of experts gives its results along one more axis.
+    chosen = x if x.dim() > shares.dim() else x[..., None, :]
+    return (chosen * shares[..., None]).sum(-2)
+  }];
 }

@@ -4,6 +4,7 @@ def Identity : Stereotype<"identity", "shape"> {
   let summary = "Passes a tensor on: a fork, or the mark of an output";
   let views = "x";
   let axisOrder = SameAxes;
+  let torch = "return x";
 }
 
 def Agree : Stereotype<"agree", "shape"> {
@@ -17,6 +18,7 @@ def Agree : Stereotype<"agree", "shape"> {
   let results = [Result<"y", "to">];
   let views = "x";
   let axisOrder = SameAxes;
+  let torch = "return x";
 }
 
 def Reshape : Stereotype<"reshape", "shape"> {
@@ -28,6 +30,7 @@ def Reshape : Stereotype<"reshape", "shape"> {
   ];
   let results = [Result<"y", "to">];
   let reshapes = "x";
+  let torch = "return x.reshape(to)";
 }
 
 def Flatten : Stereotype<"flatten", "shape"> {
@@ -37,6 +40,7 @@ def Flatten : Stereotype<"flatten", "shape"> {
   let require = [Require<"first <= last", "start_dim {start_dim} comes after end_dim {end_dim} in {x}">];
   let results = [Result<"y", "[*x[:first], prod(x[first:last + 1]), *x[last + 1:]]">];
   let reshapes = "x";
+  let torch = "return x.flatten(start_dim, end_dim)";
 }
 
 def Unflatten : Stereotype<"unflatten", "shape"> {
@@ -54,6 +58,7 @@ def Unflatten : Stereotype<"unflatten", "shape"> {
   ];
   let results = [Result<"y", "splice(x, dim, parts)">];
   let reshapes = "x";
+  let torch = "return x.unflatten(dim, sizes if isinstance(sizes, list) else [sizes])";
 }
 
 def Transpose : Stereotype<"transpose", "shape"> {
@@ -67,6 +72,7 @@ def Transpose : Stereotype<"transpose", "shape"> {
   let results = [Result<"y", "[x[a] for a in axes]">];
   let views = "x";
   let axisOrder = "axes";
+  let torch = "return x.permute(order)";
 }
 
 def Split : Stereotype<"split", "shape"> {
@@ -79,6 +85,10 @@ def Split : Stereotype<"split", "shape"> {
   let results = [Results<"ys", "[splice(x, dim, size) for size in as_list(sizes)]">];
   let views = "x";
   let axisOrder = SameAxes;
+  let torch = [{
+    parts = x.split(sizes, dim)
+    return parts if len(parts) > 1 else parts[0]
+  }];
 }
 
 def Slice : Stereotype<"slice", "shape"> {
@@ -87,6 +97,16 @@ def Slice : Stereotype<"slice", "shape"> {
   let results = [Result<"y", "to">];
   let views = "x";
   let axisOrder = "range(rank(x)) if len(to) == rank(x) else none";
+  let torch = [{
+    # Only the part's shape is recorded, so it starts at 0 on every axis.
+    for axis, size in enumerate(to):
+        while x.dim() > len(to) and x.shape[axis] != size:
+            x = x.select(axis, 0)
+        x = x.narrow(axis, 0, size)
+    while x.dim() > len(to):
+        x = x.select(-1, 0)
+    return x
+  }];
 }
 
 def Expand : Stereotype<"expand", "shape"> {
@@ -94,9 +114,11 @@ def Expand : Stereotype<"expand", "shape"> {
   let params = [Param<"to", "counts">];
   let results = [Result<"y", "broadcast(x, to)">];
   let views = "x";
+  let torch = "return x.expand(shapes[0])";
 }
 
 def Shift : Stereotype<"shift", "shape"> {
   let summary = "Copies each position of `[..., length, width]` from a later one";
   let params = [Param<"by", "int", "1">];
+  let torch = "return x.roll(-by, -2)";
 }

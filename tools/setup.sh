@@ -8,7 +8,7 @@ build_packages=(ca-certificates cmake ninja-build ccache clang-22 lld-22 llvm-22
   mlir-22-tools zlib1g-dev libzstd-dev nlohmann-json3-dev libprotozero-dev pkg-config
   libcpp-httplib-dev libssl-dev libbrotli-dev)
 # shellcheck disable=SC2034
-test_packages=(llvm-22-tools libgtest-dev libgmock-dev python3 python3-jsonschema)
+test_packages=(llvm-22-tools libgtest-dev libgmock-dev python3 python3-jsonschema chromium)
 
 # Installs those of the given Debian packages that are missing.
 install_packages() {
@@ -59,5 +59,15 @@ build_targets() {
 }
 
 set_up() {
-  install_packages "${build_packages[@]}" "$@"
+  local packages=("${build_packages[@]}" "$@")
+  # For the viewer. A Node.js from elsewhere will do.
+  command -v npm >/dev/null || packages+=(nodejs npm)
+  install_packages "${packages[@]}"
+}
+
+# Installs the packages for testing and linting the viewer, unless they are up to date.
+install_viewer_packages() {
+  local viewer=$root/tools/viewer
+  [[ $viewer/node_modules/.package-lock.json -nt $viewer/package-lock.json ]] ||
+    (cd "$viewer" && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >&2)
 }

@@ -52,12 +52,40 @@ void addVerdict(CostAnalysis &analysis, const std::string &mode, const Amount &n
               isDecided ? Value(std::max(*bytes - budget, Rational())) : Value(), Trust::Modelled);
   figures.set(prefix + "largestBatch", largestThatFits(byBatch, point.batch, point.values, budget),
               Trust::Modelled);
-  if (!point.sequence.empty())
-    figures.set(prefix + "longestContext",
-                largestThatFits(needed, point.sequence, point.values, budget), Trust::Modelled);
+  if (point.sequence.empty())
+    return;
+  Value longest = largestThatFits(needed, point.sequence, point.values, budget);
+  if (std::optional<int64_t> limit = positionLimit(analysis); limit && longest.asInt64() > limit)
+    longest = *limit;
+  figures.set(prefix + "longestContext", longest, Trust::Modelled);
 }
 
 } // namespace
+
+std::optional<int64_t> positionLimit(const CostAnalysis &analysis) {
+  const OperatingPoint &point = analysis.point;
+  std::optional<int64_t> least;
+  for (const ModelView::Op &layer : analysis.view.layers()) {
+    if (point.sequence.empty() || analysis.view.categoryOf(layer.node) != "embedding")
+      continue;
+    std::optional<Shape> pair = tokenCostAt(analysis, layer.op).lengthLimit.asNumbers();
+    if (!pair || pair->size() != 2 || layer.copies.executed.isZero())
+      continue;
+    // A class token, say, takes a position of its own.
+    Expr extra = (*pair)[0].substitute(point.design) - Expr::symbol(point.sequence);
+    if (std::optional<int64_t> limit = point.valueOf((*pair)[1] - extra).asInt64();
+        limit && extra.isConstant())
+      least = std::min(*limit, least.value_or(*limit));
+  }
+  return least;
+}
+
+TokenCost tokenCostAt(const CostAnalysis &analysis, mlir::Operation *op) {
+  auto interface = llvm::dyn_cast<TokenOpInterface>(op);
+  return interface ? llvm::expectedToOptional(interface.getTokenCost(analysis.point.design))
+                         .value_or(TokenCost())
+                   : TokenCost();
+}
 
 void addBudget(CostAnalysis &analysis) {
   if (!analysis.options.budget)

@@ -115,6 +115,7 @@ Value CostAnalysis::describeNode(NodeId id, bool withFormulas) const {
   addFigure("optimizerBytes", counts.optimizerBytes);
   const std::optional<Rational> &live = liveBytes[id];
   row.emplace_back("liveBytes", live && inferencePeak.bytes.complete ? Value(*live) : Value());
+  row.emplace_back("savedBytes", savedBytes.empty() ? Value() : point.valueOf(savedBytes[id]));
   if (!lowerBounds.empty())
     row.emplace_back("lowerBounds", std::move(lowerBounds));
   if (withFormulas) {

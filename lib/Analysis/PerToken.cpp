@@ -85,6 +85,14 @@ private:
     }
   }
 
+  /// Devices beyond the number of parts hold copies.
+  Expr shareOfCache(const std::optional<Expr> &parts) const {
+    const Parallel &parallel = analysis.options.parallel;
+    Expr share = parts && !parts->isZero() && parallel.tp > 1 ? ceil(*parts / parallel.tp) / *parts
+                                                              : 1 / Expr(parallel.tp);
+    return share / parallel.pp / parallel.cp;
+  }
+
   void countCache(const ModelView::Op &layer, const TokenCost &cost) {
     Expr scale = layer.copies.executed * bitsOf(analysis.cacheType()) / 8;
     Amount each = Amount::of(cost.cachePerToken) * scale;
@@ -92,7 +100,9 @@ private:
     perToken += each;
     perSequence += once;
     decompressed += Amount::of(cost.cacheDecompressed) * scale;
-    held += cost.cacheHeld ? Amount(*cost.cacheHeld * scale) : each * length + once;
+    Amount whole = cost.cacheHeld ? Amount(*cost.cacheHeld * scale) : each * length + once;
+    held += whole;
+    heldHere += whole * shareOfCache(cost.cacheParts);
     if (!each.known.isZero() || !once.known.isZero()) {
       cacheByPath.add(view.pathOf(layer.node), each.known + once.known);
       fixedByPath.add(view.pathOf(layer.node), once.known);
@@ -209,6 +219,7 @@ private:
     figures.add("kv.bytesPerSequenceFixed", perSequence, Trust::Exact);
     figures.add("kv.bytesPerTokenDecompressed", decompressed, Trust::Exact);
     figures.add("kv.bytesPerSequence", held, Trust::Exact);
+    figures.add("kv.bytesPerSequencePerGpu", heldHere.wholeBytes(), Trust::Exact);
     figures.set("kv.byPath", cacheByPath.at(point));
     figures.set("kv.fixedByPath", fixedByPath.at(point));
     figures.set("kv.errors", Value::List());
@@ -223,7 +234,7 @@ private:
   /// Those of the current node's first op.
   std::optional<Expr> positions;
   Amount dense, attention, unmasked, elementwise, step, packed, packedTiles, source, target;
-  Amount perToken, perSequence, decompressed, held;
+  Amount perToken, perSequence, decompressed, held, heldHere;
   Breakdown byPath, byCategory, cacheByPath, fixedByPath;
   std::map<std::string, Kept> shares;
   bool isClosedForm = true;

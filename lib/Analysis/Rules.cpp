@@ -16,10 +16,12 @@ public:
   void run() {
     checkFit();
     checkDevices();
+    checkSplits();
     checkDrift("published-drift", "params", "params.total", "parameters");
     checkDrift("active-params-drift", "activeParams", "params.active", "active parameters");
     if (!analysis.hasTokens())
       return;
+    checkPositions();
     checkActivations();
     checkEagerAttention();
     checkTokens();
@@ -55,6 +57,60 @@ private:
           concatv("the parallel degrees multiply to {0} devices, but gpus is {1}", used,
                   *options.gpus),
           "memory follows the degrees, and wall-clock time follows gpus");
+  }
+
+  void checkSplits() {
+    const Parallel &parallel = options.parallel;
+    auto warn = [&](const std::string &message) {
+      add("parallel-degrees", Severity::Warning, message,
+          "the figures for each device take the split to be even");
+    };
+    auto mustDivide = [&](StringRef degree, int64_t ways, const Expr &count, StringRef what) {
+      std::optional<int64_t> number = analysis.point.valueOf(count).asInt64();
+      bool isUneven = number && *number % ways != 0;
+      if (isUneven)
+        warn(concatv("{0} = {1} does not divide the {2} {3}", degree, ways, *number, what));
+      return !isUneven;
+    };
+    if (parallel.zero > 0 && parallel.dp == 1 && parallel.cp == 1 && parallel.ep == 1)
+      add("parallel-degrees", Severity::Warning,
+          concatv("zero = {0} shards nothing, since dp is 1", parallel.zero),
+          "give dp, the number of devices that share the state");
+    if (parallel.tp > 1)
+      for (const ModelView::Op &layer : analysis.view.layers())
+        if (Value heads = tokenCostAt(analysis, layer.op).maskedBy["heads"];
+            heads.asNumber() &&
+            !mustDivide("tp", parallel.tp, *heads.asNumber(), "attention heads"))
+          break;
+    Expr layers = 0;
+    std::optional<Expr> experts;
+    for (const ModelView::Op &container : analysis.view.containers()) {
+      Repetition repetition = llvm::cast<ContainerOpInterface>(container.op).getRepetition();
+      StringRef kind = container.op->getName().getStringRef();
+      if (kind == "tcad.experts")
+        experts = repetition.stored;
+      else if (kind == "tcad.repeat" && container.copies.executed.isOne())
+        layers += repetition.executed;
+    }
+    if (std::optional<int64_t> count = analysis.point.valueOf(layers).asInt64();
+        count > 0 && count < parallel.pp)
+      warn(concatv("pp = {0} is more than the {1} repeated layers", parallel.pp, *count));
+    if (experts)
+      mustDivide("ep", parallel.ep, *experts, "experts");
+    else if (parallel.ep > 1)
+      warn(concatv("ep = {0}, but the model has no experts", parallel.ep));
+  }
+
+  void checkPositions() {
+    std::optional<int64_t> limit = positionLimit(analysis);
+    if (!limit)
+      return;
+    const std::string &sequence = analysis.point.sequence;
+    if (Value length = analysis.point.valueOf(Expr::symbol(sequence)); length.asInt64() > limit)
+      add("position-limit", Severity::Warning,
+          concatv("{0} = {1}, but the model has learned only {2} positions", sequence, length,
+                  *limit),
+          "the figures are those of a model that could run at this length");
   }
 
   void checkDrift(StringRef rule, StringRef fact, StringRef key, StringRef what) {
@@ -99,6 +155,10 @@ private:
   }
 
   void checkTokens() {
+    if (!options.freeze.empty() && figures.find("cost.gpuHours"))
+      add("frozen-cost", Severity::Info,
+          "the time and the price of training are those of the whole model",
+          "compute.backwardMacs is what freezing leaves of the backward pass");
     if (double share = figures.number("flops.attentionShare"); share >= 0.2)
       add("attention-share", Severity::Info,
           concatv("attention is {0} of the forward FLOPs, which the 6N rule leaves out",

@@ -37,6 +37,10 @@ private:
 Expr shareOnDevice(const StoredWeight &weight, const Parallel &parallel);
 /// Whether a node is a table that is looked up by token or position.
 bool isEmbedding(const ModelView &view, NodeId node);
+/// Empty if it is unknown.
+TokenCost tokenCostAt(const CostAnalysis &analysis, mlir::Operation *op);
+/// The longest sequence that the model has learned positions for, if there is one.
+std::optional<int64_t> positionLimit(const CostAnalysis &analysis);
 /// Whether a node works on the source of an encoder-decoder: it has the symbol S and not T.
 bool isOnSource(const CostAnalysis &analysis, NodeId node);
 

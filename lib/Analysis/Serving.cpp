@@ -33,7 +33,7 @@ void addMemory(CostAnalysis &analysis, const Expr &sequences) {
   };
   addAll("memory.infer.", weights, cache);
   addAll("memory.infer.perGpu.", weightsHere,
-         cache * (1 / (Expr(parallel.tp) * parallel.pp * parallel.cp)));
+         figures.amount("kv.bytesPerSequencePerGpu") * sequences);
 }
 
 /// The bytes of weights that one step for `sequences` tokens reads: in all, and on the devices that
@@ -83,7 +83,8 @@ void addDecode(CostAnalysis &analysis, double sequences, double peak) {
     weights = weightsHere = NAN;
   double cache = figures.number("memory.infer.kv");
   double flops = sequences * figures.number("flops.decodeStep");
-  double moving = (weightsHere + cache / parallel.tp / parallel.cp) / analysis.hardware.bandwidth;
+  double moving = (weightsHere + figures.number("memory.infer.perGpu.kv") * parallel.pp) /
+                  analysis.hardware.bandwidth;
   double computing = flops / (peak * efficiency.toDouble() * parallel.tp * parallel.ep);
   double seconds = std::isnan(computing) ? NAN : std::max(moving, computing);
   figures.setReal("throughput.decodeWeightBytes", weights);

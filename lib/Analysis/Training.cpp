@@ -135,8 +135,17 @@ void addTraining(CostAnalysis &analysis) {
   figures.add("compute.recomputedMacs", trace.recomputedMacs, Trust::Modelled);
   figures.add("memory.savedForBackward", sumOf(trace, isSaved), Trust::Modelled);
   Peak whole = findPeak(trace, analysis.point);
+  if (sumOf(trace, isSaved).complete) {
+    analysis.savedBytes.resize(analysis.view.nodes().size());
+    for (const Trace::Buffer &buffer : trace.buffers)
+      if (isSaved(buffer))
+        analysis.savedBytes[buffer.node] += buffer.bytes;
+    analysis.view.rollUp(analysis.savedBytes);
+  }
   figures.add("memory.trainPeak", whole.bytes, Trust::Modelled);
-  figures.set("memory.trainPeakTensors", whole.step && whole.bytes.complete ? describeLiveBuffers(analysis, trace, whole) : Value::List());
+  figures.set("memory.trainPeakTensors", whole.step && whole.bytes.complete
+                                             ? describeLiveBuffers(analysis, trace, whole)
+                                             : Value::List());
   figures.set("memory.timeline.training", describeTimeline(analysis, trace, whole));
 
   Peak activations = findPeak(trace, analysis.point, /*countsWeightGradients=*/false);

@@ -161,6 +161,8 @@ Expected<TokenCost> tokenCostOf(const Layer &layer, const Bindings &design) {
   TCAD_TRY(cost.cachePerSequence, rules.number(Rule::CachePerSequence, zero));
   TCAD_TRY(cost.cacheDecompressed, rules.number(Rule::CacheDecompressed, cost.cachePerToken));
   TCAD_TRY(cost.cacheHeld, rules.number(Rule::CacheHeld, std::nullopt));
+  TCAD_TRY(cost.cacheParts, rules.number(Rule::CacheParts, std::nullopt));
+  TCAD_TRY(cost.lengthLimit, rules.value(Rule::LengthLimit));
   TCAD_TRY(cost.maskedBy, rules.value(Rule::MaskedBy));
   return cost;
 }

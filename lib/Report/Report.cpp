@@ -24,8 +24,8 @@ void writeReport(const CostAnalysis &analysis, ReportFormat format, raw_ostream 
   case ReportFormat::Csv:
     return writeCsvReport(analysis, os);
   case ReportFormat::Html:
- return writeHtmlReport(analysis, os);
- case ReportFormat::Markdown:
+    return writeHtmlReport(analysis, os);
+  case ReportFormat::Markdown:
     return writeMarkdown(summaryPage(analysis, treeRows), os);
   }
 }

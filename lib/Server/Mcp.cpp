@@ -125,11 +125,12 @@ private:
     if (version.text() != statelessRevision)
       return fault(UnsupportedRevision, "this revision of the protocol is not supported",
                    Value::Map{{"supported", supportedRevisions()}, {"requested", version}});
-    Outcome outcome = method == "server/discover"
-                          ? Outcome{"result", Value::Map{{"supportedVersions", supportedRevisions()},
-                                                         {"capabilities", capabilities()},
-                                                         {"instructions", instructions}}}
-                          : answerTools(method, params, statelessRevision);
+    Outcome outcome =
+        method == "server/discover"
+            ? Outcome{"result", Value::Map{{"supportedVersions", supportedRevisions()},
+                                           {"capabilities", capabilities()},
+                                           {"instructions", instructions}}}
+            : answerTools(method, params, statelessRevision);
     if (outcome.first == "error")
       return outcome;
     Value::Map result = outcome.second.entries();
@@ -155,7 +156,8 @@ private:
     if (!given.isNone() && !given.asMap())
       return fault(BadParams, "arguments must be an object");
     Value::Map arguments = given.entries();
-    if (llvm::is_contained(llvm::map_range((*query)->params, std::mem_fn(&QueryParam::name)), "rows") &&
+    if (llvm::is_contained(llvm::map_range((*query)->params, std::mem_fn(&QueryParam::name)),
+                           "rows") &&
         given["rows"].isNone() && given["nodes"].isNone())
       setEntry(arguments, "rows", defaultRows);
     Expected<Answer> answer = session.ask(**query, arguments);

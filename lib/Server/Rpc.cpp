@@ -46,6 +46,8 @@ Value schemaOf(const QueryParam &param) {
     return listOf({"string"}, param.help);
   case QueryParam::Flag:
     return typed({"boolean"}, param.help);
+  case QueryParam::Number:
+    return typed({"number"}, param.help);
   case QueryParam::Count:
     return typed({"integer"}, param.help);
   }

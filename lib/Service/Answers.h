@@ -13,6 +13,7 @@ Expected<Answer> show(const Question &question);
 Expected<Answer> explain(const Question &question);
 Expected<Answer> diff(const Question &question);
 Expected<Answer> import(const Question &question);
+Expected<Answer> codegen(const Question &question);
 Expected<Answer> list(const Question &question);
 
 Answer answerWith(Value json, Page page);

@@ -47,7 +47,8 @@ std::string Workspace::keep(StringRef name, std::string bytes) {
   constexpr size_t maxUploads = 4;
   if (uploads.size() == maxUploads)
     uploads.erase(uploads.begin());
-  uploads.push_back({concatv("upload:{0}/{1}", ++uploadCount, paths::filename(name)), std::move(bytes)});
+  uploads.push_back(
+      {concatv("upload:{0}/{1}", ++uploadCount, paths::filename(name)), std::move(bytes)});
   return uploads.back().path;
 }
 

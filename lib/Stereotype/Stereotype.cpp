@@ -42,7 +42,7 @@ public:
   Expected<Stereotype> read() {
     SmallVector<StringRef> keys = {"name",    "summary", "description", "category",
                                    "loss",    "params",  "inputs",      "let",
-                                   "require", "weights", "results"};
+                                   "require", "weights", "results",     "torch"};
     for (const RuleInfo &info : allRules)
       keys.push_back(info.key);
     TCAD_CHECK(checkKeys(json, keys));

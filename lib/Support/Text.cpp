@@ -32,6 +32,9 @@ std::string quoted(StringRef text) {
 }
 
 StringRef nearestMatch(StringRef word, ArrayRef<StringRef> candidates) {
+  for (StringRef candidate : candidates)
+    if (candidate.starts_with_insensitive(word.str() + "-"))
+      return candidate;
   StringRef best;
   auto bestDistance = static_cast<unsigned>(std::min<size_t>(word.size() / 3 + 2, 8));
   for (StringRef candidate : candidates) {

@@ -67,6 +67,10 @@ Expected<Value> asList(Args args, const Bindings & /*known*/) {
   return args[0].asList() ? args[0] : Value(Value::List{args[0]});
 }
 
+Expected<Value> isMap(Args args, const Bindings & /*known*/) {
+  return Value(args[0].asMap() != nullptr);
+}
+
 Expected<Value> isList(Args args, const Bindings & /*known*/) {
   return Value(args[0].asList() != nullptr);
 }
@@ -95,6 +99,7 @@ constexpr Builtin table[] = {
      {"per_axis(v, n)", "`v` as a list of `n` values; a single value is repeated."}},
     {"as_list", 1, 1, asList, {"as_list(v)", "`v` if it is a list, else `[v]`."}, true},
     {"is_list", 1, 1, isList, {"is_list(v)", "Whether `v` is a list."}, true},
+    {"is_map", 1, 1, isMap, {"is_map(v)", "Whether `v` is a map."}, true},
     {"is_text", 1, 1, isText, {"is_text(v)", "Whether `v` is a string."}, true},
     {"ends_with", 2, 2, endsWith, {"ends_with(s, end)", "Whether a string ends so."}},
 };

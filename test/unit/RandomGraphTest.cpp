@@ -212,7 +212,8 @@ TEST(RandomGraphs, MatchANaiveSimulationWithAndWithoutRepeats) {
         [](mlir::Operation *op) { EXPECT_FALSE((llvm::isa<RepeatOp, HorizontalRepeatOp>(op))); });
     std::unique_ptr<CostAnalysis> expanded = unwrapped(CostAnalysis::run(model, options));
     for (const Figure &figure : folded->figures.all())
-      if (figure.formula)
+      // The backward passes of copies side by side are modelled in step only while they are folded.
+      if (StringRef key = figure.key; figure.formula && !key.starts_with("memory.train"))
         ASSERT_EQ(expanded->figures[figure.key], figure.value) << figure.key;
     ++checked;
   }

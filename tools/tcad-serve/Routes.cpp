@@ -92,7 +92,8 @@ std::optional<std::string> readBody(const Request &request, const httplib::Conte
       }))
     return body;
   if (!fits || response.status == TooLarge)
-    refuse(response, TooLarge, makeError("the request is larger than 64 MiB; open the file by its path"));
+    refuse(response, TooLarge,
+           makeError("the request is larger than 64 MiB; open the file by its path"));
   else
     refuse(response, BadRequest, makeError("the request's body cannot be read"));
   return std::nullopt;
@@ -153,8 +154,8 @@ void addRoutes(httplib::Server &server, Session &session, const Guard &guard) {
       refuse(response, NotFound, page.takeError());
   });
   server.Get("/api/model", [&session](const Request &, Response &response) {
-    response.set_content(toJson(Value::Map{{"path", session.model}, {"version", versionOf(session)}}),
-                         jsonType);
+    response.set_content(
+        toJson(Value::Map{{"path", session.model}, {"version", versionOf(session)}}), jsonType);
   });
   server.Get("/api/queries", [](const Request &, Response &response) {
     Value::List queries;
@@ -162,7 +163,7 @@ void addRoutes(httplib::Server &server, Session &session, const Guard &guard) {
     response.set_content(toJson(queries), jsonType);
   });
   server.Post(R"(/api/(\w{1,64}))", [&session, engine](const Request &request, Response &response,
-                                                      const httplib::ContentReader &read) {
+                                                       const httplib::ContentReader &read) {
     std::optional<std::string> body = readBody(request, read, response);
     if (!body)
       return;

@@ -65,6 +65,8 @@ Expected<Stereotype> toStereotype(const Record &record) {
     copyField(json, record, field);
   if (record.getValueAsString("summary").empty())
     return makeError("a summary is needed");
+  if (StringRef body = record.getValueAsString("torch"); !body.empty())
+    json.emplace_back("torch", body);
   if (record.getValueAsBit("loss"))
     json.emplace_back("loss", true);
   TCAD_TRY(Value params, paramsOf(record));

@@ -64,7 +64,7 @@ private:
     if (param.kind == QueryParam::Flag && (text == "true" || text == "false"))
       value = text == "true";
     if (std::optional<Rational> number = Rational::parse(text);
-        number && param.kind == QueryParam::Count)
+        number && (param.kind == QueryParam::Count || param.kind == QueryParam::Number))
       value = *number;
     if (param.kind == QueryParam::Texts) {
       Value::List items = Value(result.arguments)[param.name].items();
@@ -134,8 +134,8 @@ void printCommandHelp(const Query &query, raw_ostream &os) {
     own.rows.push_back({name, param.help});
   }
   if (query.run) {
-  own.rows.push_back({"--json", "Answer in JSON"});
-  own.rows.push_back({"-o FILE", "Write to a file"});
+    own.rows.push_back({"--json", "Answer in JSON"});
+    own.rows.push_back({"-o FILE", "Write to a file"});
   }
   Section shared{"Options", {{}, {}}};
   shared.rows.push_back({"--options FILE", "A JSON file of the options below; flags override it"});

@@ -1,5 +1,6 @@
 // tcad: the command line over the table of queries.
 #include "Servers.h"
+#include "Verify.h"
 
 #include "tcad/Json/Json.h"
 #include "tcad/Report/Page.h"
@@ -18,13 +19,18 @@ using namespace tcad;
 
 namespace {
 
+/// Those that are not queries, and so are in neither server.
+std::array<const Query *, 3> localCommands() {
+  return {&verifyCommand(), &serveCommand(), &mcpCommand()};
+}
+
 void printHelp(raw_ostream &os) {
   Section commands{"Commands", {{}, {}}};
   for (const Query &query : allQueries())
     commands.rows.push_back({query.name, query.summary});
-  for (const Query *server : {&serveCommand(), &mcpCommand()})
- commands.rows.push_back({server->name, server->summary});
- commands.items.emplace_back("Each has --help, with an example.", Tone::Faint);
+  for (const Query *command : localCommands())
+    commands.rows.push_back({command->name, command->summary});
+  commands.items.emplace_back("Each has --help, with an example.", Tone::Faint);
   Section start{"Start with", {}, {}, {"tcad " + allQueries()[0].example.str()}};
   writeText(
       {"tcad COMMAND", "says what a neural network costs before you run it", {commands, start}},
@@ -50,6 +56,8 @@ Expected<bool> runCommand(const Query &query, ArrayRef<StringRef> words) {
     TCAD_CHECK(writeFile("-", [&](raw_ostream &os) { printCommandHelp(query, os); }));
     return true;
   }
+  if (&query == &verifyCommand())
+    return verify(line);
   if (&query == &serveCommand())
     return becomeHttpServer(words);
   if (&query == &mcpCommand()) {
@@ -89,10 +97,11 @@ Expected<bool> run(ArrayRef<StringRef> words) {
     llvm::outs() << "tcad " TCAD_VERSION "\n";
     return true;
   }
-  for (const Query *server : {&serveCommand(), &mcpCommand()})
-    if (words[0] == server->name)
-      return runCommand(*server, words.drop_front());
-  TCAD_TRY(const Query *query, findQuery(words[0], {"serve", "mcp"}));
+  for (const Query *command : localCommands())
+    if (words[0] == command->name)
+      return runCommand(*command, words.drop_front());
+  TCAD_TRY(const Query *query,
+           findQuery(words[0], llvm::map_to_vector(localCommands(), std::mem_fn(&Query::name))));
   return runCommand(*query, words.drop_front());
 }
 

@@ -36,24 +36,26 @@ const Query &serveCommand() {
       {{"model", Model, "A file, a folder that holds one, or a preset", QueryParam::Positional},
        {"port", Count, "By default 8420, or any free port if that is taken; 0 for any"},
        {"host", Text, "The address to listen on; by default 127.0.0.1"},
-       {"root", Text, "Nothing outside this folder is read; by default the current one, or else the model's"},
+       {"root", Text,
+        "Nothing outside this folder is read; by default the current one, or else the model's"},
        {"allowOrigin", Texts, "Other origins whose pages may ask, such as an editor's"}}};
   return command;
 }
 
 const Query &mcpCommand() {
-  static const Query command{
-      "mcp",
-      "Answer a coding assistant's queries over the Model Context Protocol",
-      "mcp --root models",
-      {{"root", QueryParam::Text, "Nothing outside this folder is read; by default the current one"}}};
+  static const Query command{"mcp",
+                             "Answer a coding assistant's queries over the Model Context Protocol",
+                             "mcp --root models",
+                             {{"root", QueryParam::Text,
+                               "Nothing outside this folder is read; by default the current one"}}};
   return command;
 }
 
 Expected<Session> openSession(const CommandLine &line) {
   Value arguments = line.arguments;
   StringRef model = arguments["model"].text();
-  std::string root = arguments["root"].isNone() ? defaultRoot(model) : arguments["root"].text().str();
+  std::string root =
+      arguments["root"].isNone() ? defaultRoot(model) : arguments["root"].text().str();
   if (!fs::is_directory(root))
     return makeError("the root {0} is not a folder", quoted(root));
   Session session{Workspace(absolute(root)), line.options, arguments["model"]};

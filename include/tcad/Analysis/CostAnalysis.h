@@ -45,6 +45,8 @@ public:
   const Peak inferencePeak;
   const std::vector<std::optional<Rational>> liveBytes;
 
+  /// For each node, the bytes that it makes and the backward pass keeps. Empty if that is unknown.
+  std::vector<Expr> savedBytes;
   Figures figures;
   std::vector<Unresolved> unresolved;
   std::vector<Assumption> assumptions;

@@ -74,6 +74,9 @@ struct TokenCost {
   std::optional<Expr> cachePerToken, cachePerSequence, cacheDecompressed, cacheHeld;
   /// `{mask, causal, window, heads, length}`, or `none`.
   Value maskedBy;
+  std::optional<Expr> cacheParts;
+  /// `[length, limit]`, or `none`.
+  Value lengthLimit;
 };
 
 struct WeightInfo {

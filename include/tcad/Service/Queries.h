@@ -13,6 +13,7 @@ struct QueryParam {
     Texts,
     Flag,
     Count,
+    Number,
   };
   enum Place : uint8_t { Named, Positional, OptionalPositional };
 

@@ -44,6 +44,16 @@ Error readFactors(StringRef atom, const Scope &scope, Shape &factors, int depth 
   return Error::success();
 }
 
+/// An unknown value has had its error already.
+bool mentionsUnknown(StringRef text, const Scope &scope) {
+  for (Lexer lexer(text); lexer.peek().kind != Token::End;)
+    if (Token token = lexer.take(); token.kind == Token::Name)
+      if (auto found = llvm::expectedToOptional(scope.lookup(token.text));
+          found && *found && (*found)->isUnknown())
+        return true;
+  return false;
+}
+
 class SourceScope : public Scope {
 public:
   explicit SourceScope(const Scope &outer) : outer(outer) {}
@@ -60,7 +70,7 @@ private:
 
 Expected<Pattern> Pattern::read(StringRef text, const Scope &scope) {
   Pattern pattern;
-  pattern.matchesAnything = text.trim() == "*";
+  pattern.matchesAnything = text.trim() == "*" || mentionsUnknown(text, scope);
   for (StringRef atom : splitAtoms(pattern.matchesAnything ? "..." : text)) {
     if (atom == "..." && pattern.ellipsis)
       return makeError("the pattern {0} has '...' twice", quoted(text));

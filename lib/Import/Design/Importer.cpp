@@ -2,6 +2,7 @@
 #include "../Blocks/Expander.h"
 #include "../Blocks/Pattern.h"
 #include "../Formats.h"
+#include "Document.h"
 #include "Graph.h"
 #include "UserBlocks.h"
 
@@ -66,12 +67,15 @@ public:
         expander(builder, /*recordsParams=*/true) {}
 
   Imported run() {
-    for (auto [key, fact] : {std::pair("published", document["meta"]["published"]),
-                             std::pair("rules", document["rules"])})
+    checkDocument(builder, document);
+    for (const auto &[key, fact] : {std::pair("published", document["meta"]["published"]),
+                                    std::pair("rules", document["rules"])})
       if (fact.asMap())
         builder.setFact(key, fact);
     buildGraph(Graph::read(document["graph"], false), {}, /*isTop=*/true);
-    symbols.warnOfUnused();
+    // The uses inside a node that failed were never seen.
+    if (builder.errors().empty())
+      symbols.warnOfUnused();
     for (const Role &role : roles)
       checkRole(role);
     Imported imported = builder.finish(outputs);
@@ -336,6 +340,8 @@ private:
       if (!boundary)
         return makeError("its graph needs a {0}", type);
       const Value &written = (*boundary->json)["params"]["ports"];
+      if (!written.asMap() && !written.isNone())
+        return withPlace(concatv("{0}: ports", boundary->id), mustBe("an object", written));
       *ports = written.asMap() ? written : Value::Map{{"x", "B T D"}};
     }
     auto count = [&](StringRef key) {

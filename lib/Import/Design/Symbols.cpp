@@ -18,6 +18,15 @@ struct Symbols::Definition {
 
 namespace {
 
+Error checkForm(const Value &entry) {
+  const Value &kind = entry["kind"];
+  if (!kind.isNone() && kind.text() != "runtime" && kind.text() != "design")
+    return withPlace("kind", mustBe("design or runtime", kind));
+  if (kind.text() == "runtime" && entry.find("value") && !entry.find("default"))
+    return makeError("a runtime symbol has a default, not a value");
+  return Error::success();
+}
+
 Value::Map chosenSymbols(ModelBuilder &builder, const Value &document) {
   Value::Map symbols = document["symbols"].entries();
   if (!document["symbols"].asMap() && !document["symbols"].isNone())
@@ -51,6 +60,10 @@ Symbols::Symbols(ModelBuilder &builder, const Value &document) : builder(builder
   for (const auto &[name, entry] : symbols) {
     bool isRuntime = entry["kind"].text() == "runtime";
     Value written = !entry.asMap() ? entry : !isRuntime ? entry["value"] : entry["default"];
+    if (Error error = checkForm(entry)) {
+      builder.fail({}, "symbols", withPlace("symbol " + quoted(name), std::move(error)));
+      written = Value::unknown();
+    }
     positions[name] = definitions.size();
     definitions.push_back({name, isRuntime && written.isNone() ? 1 : written,
                            isRuntime || name == "B" || name == "T", entry["doc"].text()});

@@ -40,8 +40,8 @@ GraphLowering::GraphLowering(ModelBuilder &builder, const Model &model)
 
 Item GraphLowering::store(StringRef name, const TensorProto &tensor, bool isInitializer) {
   // A loop's body is lowered once for each pass, but what it stores exists once.
-  if (auto earlier = storedItems.find(tensor.message.data());
-      earlier != storedItems.end() && tensor.message.data())
+  if (auto earlier = storedItems.find(tensor.message.begin());
+      earlier != storedItems.end() && tensor.message.begin())
     return earlier->second;
   for (int64_t size : tensor.dims)
     if (Error error = checkDimension(size, tensor.dims.size()))
@@ -65,7 +65,7 @@ Item GraphLowering::store(StringRef name, const TensorProto &tensor, bool isInit
     item.stored = stored.size();
     stored.push_back({name, item.tensor, role});
   }
-  return storedItems[tensor.message.data()] = item;
+  return storedItems[tensor.message.begin()] = item;
 }
 
 mlir::Value GraphLowering::materialise(const Item &item, const Node &user) {
@@ -381,7 +381,7 @@ Error GraphLowering::applyRule(Call &call, const OpRule &rule) {
 
 Error GraphLowering::apply(Call &call) {
   const NodeProto &proto = call.proto;
-  if (frames.size() > 2 * maxGraphDepth)
+  if (frames.size() > size_t{2} * maxGraphDepth)
     return makeError("functions and subgraphs nest more than {0} deep", 2 * maxGraphDepth);
   if (const Function *function = functionOf(proto))
     return callFunction(call, *function);

@@ -1,0 +1,11 @@
+// Checks on the parts of a design that are not its graph.
+#pragma once
+
+#include "tcad/Import/ModelBuilder.h"
+
+namespace tcad::design {
+
+/// Reports each part that would otherwise be passed over for its type or its spelling.
+void checkDocument(ModelBuilder &builder, const Value &document);
+
+} // namespace tcad::design
