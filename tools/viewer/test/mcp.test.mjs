@@ -54,6 +54,7 @@ for (const [name, connect] of Object.entries(clients))
         ["validate", { path: "cnn.json" }],
         ["diff", { a: "cnn.json", b: "custom.json" }],
         ["import", { path: "cnn.json" }],
+        ["codegen", { path: "cnn.json", className: "Net" }],
         ["list", { what: "hardware" }],
       ])
         assert.ok((await call(tool, args)).structuredContent, tool);

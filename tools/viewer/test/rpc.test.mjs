@@ -80,7 +80,7 @@ test("?text gives the command line's text", async () => {
 
 test("every query is listed with its schemas", async () => {
   const queries = JSON.parse((await send("GET", "api/queries")).body);
-  for (const name of ["analyze", "show", "explain", "validate", "diff", "list", "import"]) {
+  for (const name of ["analyze", "show", "explain", "validate", "diff", "list", "import", "codegen"]) {
     const query = queries.find((each) => each.name === name);
     assert.ok(query?.description, name);
     assert.equal(query.inputSchema.type, "object");
