@@ -33,6 +33,10 @@ LOSSES = {"cross_entropy", "binary_cross_entropy", "mean_squared_error", "gaussi
 SCANS = {"selective_scan", "ssd_scan", "gated_delta_scan"}
 # The position of the left factor among each product's arguments.
 PRODUCTS = {"mm": 0, "bmm": 0, "mv": 0, "dot": 0, "addmm": 1, "baddbmm": 1, "addmv": 1}
+# Operations with which a layer copies an operand, to save the copy in its place.
+COPIES = {"causal_conv": ["constant_pad_nd"], "activation": ["mul"]} | {
+    kind: ["clone"] for kind in ("attention", "attention_scores", "attention_values")
+}
 
 
 def tensors(value: Any) -> list[Any]:
@@ -64,11 +68,12 @@ class Run(TorchDispatchMode):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.path, self.kind = "", ""
+        self.inplace = False
         self.ops: set[str] = set()
         self.macs: Counter[str] = Counter()
         self.operands: dict[str, set[Any]] = defaultdict(set)
         # These hold their tensors, so that no storage's identity is reused.
-        self.makers: dict[int, tuple[str, Any]] = {}
+        self.makers: dict[int, tuple[set[str], Any]] = {}
         self.saved: dict[int, Any] = {}
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
@@ -76,12 +81,18 @@ class Run(TorchDispatchMode):  # type: ignore[misc]
         name = func.overloadpacket.__name__
         self.ops.add(name)
         self.macs[self.path] += macs_of(name, args, result)
+        makers = {self.path} if self.kind else set()
+        # A copy may be put down to its source, as may a result that tcad writes in place.
+        is_copy = not self.kind or self.inplace or name in COPIES.get(self.kind, ())
+        if is_copy and (sources := tensors(args)):
+            makers |= self.makers.get(storage(sources[0]), ({""},))[0]
         for tensor in tensors(result):
-            self.makers.setdefault(storage(tensor), (self.path, tensor))
+            self.makers.setdefault(storage(tensor), (makers, tensor))
         return result
 
     def enter(self, layer: Any, inputs: Any) -> None:
         self.path, self.kind = layer.path, layer.kind
+        self.inplace = layer.settings.get("inplace", False)
         self.operands[self.path] |= {x for x in tensors(inputs) if isinstance(x, nn.Parameter)}
 
     def leave(self, *ignored: Any) -> None:
@@ -94,7 +105,7 @@ class Run(TorchDispatchMode):  # type: ignore[misc]
         return tensor
 
     def forward(self, model: Any, layers: list[Any], inputs: list[Any]) -> list[Any]:
-        self.makers = {storage(tensor): ("", tensor) for tensor in inputs}
+        self.makers = {storage(tensor): ({""}, tensor) for tensor in inputs}
         hooks = [layer.register_forward_pre_hook(self.enter) for layer in layers]
         hooks += [layer.register_forward_hook(self.leave) for layer in layers]
         try:
@@ -141,6 +152,9 @@ def why_saved_differs(options: Any, layers: list[Any], kernels: FusedKernels) ->
     sinks = any(getattr(layer, "sinks", None) is not None for layer in layers)
     reasons = {
         "PyTorch has no fused attention with sinks": sinks and options["flash"],
+        "PyTorch has no fused attention with a soft cap": any(
+            layer.settings.get("logit_softcap") for layer in layers
+        ),
         "the module does not autocast": options["precision"] == "autocast",
         "the module does not recompute": options["recompute"] != "none",
         "the module's attention is fused": kernels.attended and not options["flash"],
@@ -224,13 +238,19 @@ def compare(module: Any, report: Any) -> Comparison:
     with kernels:
         memory.forward(model, layers, inputs)
     stored = {storage(tensor) for tensor in [*weights, *model.buffers()]}
-    saved: Counter[str] = Counter()
-    for key in memory.saved.keys() - stored:
-        saved[memory.makers.get(key, [""])[0]] += memory.saved[key].untyped_storage().nbytes()
+    saved = {
+        key: memory.saved[key].untyped_storage().nbytes() for key in memory.saved.keys() - stored
+    }
+    least: Counter[str] = Counter()
+    most: Counter[str] = Counter()
+    for key, size in saved.items():
+        makers = memory.makers.get(key, ({""},))[0]
+        most.update(dict.fromkeys(makers, size))
+        least.update(dict.fromkeys(makers, size if len(makers) == 1 else 0))
     obstacle = why_saved_differs(report["options"], layers, kernels)
     if not obstacle and any(layer.kind == "rms_norm" for layer in layers):
         result.skipped.append("what RMS norms save: taken as the input and one fp32 for each row")
-    result.total("saved bytes", report["memory"]["savedForBackward"], saved.total(), obstacle)
+    result.total("saved bytes", report["memory"]["savedForBackward"], sum(saved.values()), obstacle)
 
     rows = {row["path"]: row for row in report["nodes"]}
     by_node = not obstacle and any("savedBytes" in row for row in rows.values())
@@ -253,7 +273,8 @@ def compare(module: Any, report: Any) -> Comparison:
         result.node(path, "parameters", row["params"], params)
         result.node(path, "MACs", row["macs"], work.macs[path])
         if by_node:
-            result.node(path, "saved bytes", row.get("savedBytes", 0), saved[path])
+            static = row.get("savedBytes", 0)
+            result.node(path, "saved bytes", static, min(max(static or 0, least[path]), most[path]))
     return result
 
 
