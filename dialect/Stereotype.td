@@ -93,7 +93,8 @@ class Stereotype<string mnemonic_, string category_> {
   string macs = "0";
   string flops = "0";
 
-  // The rules below may also use `training`, `flash` and `eager`.
+  // The rules below may also use `training`, `flash`, `eager` and `recast`: the type that the
+  // options give to floating-point operands, or `none`.
 
   // The operand, or list of them, whose storage the results share. With `[]`, they take none.
   string views = "";

@@ -17,6 +17,7 @@ def Attention : Stereotype<"attention", "attention"> {
     Param<"sinks", "bool", "false", "Each head has a learned logit that no value goes with.">,
     Param<"mask", "text", "''", "A mask expression in q, kv, h and b.">,
     Param<"score_cost", "count", "0", "Operations on each score: biases and caps.">,
+    Param<"logit_softcap", "number", "0", "The bound on the scores; its work is in `score_cost`.">,
     Param<"fused", "bool", "true", "False if no fused kernel can run it.">,
     Param<"wide_softmax", "bool", "false", "Spelled out, its softmax runs in fp32.">,
     Param<"dropout", "number", "0", "The share of attention weights dropped in training.">,
@@ -48,7 +49,8 @@ def Attention : Stereotype<"attention", "attention"> {
     [q, *([tensor([*q[:2], *t[2:]], dtype(t)) for t in [k, v]] if eager and q[1] != k[1] else [k, v]),
      tensor(scores, 'fp32' if eager and wide_softmax else dtype(q)),
      tensor(scores, 'bool') if dropout > 0 else none,
-     tensor(scores, dtype(q)) if dropout > 0 or (eager and wide_softmax and dtype(q) != 'fp32') else none]
+     tensor(scores, dtype(q))
+       if dropout > 0 or (eager and wide_softmax and (recast or dtype(q)) != 'fp32') else none]
   }];
   let backwardMacs = [{
     prod(scores) * (q[3] * (grad(q) + grad(k)) + v[3] * (grad(v) + (grad(q) or grad(k))))
@@ -67,12 +69,12 @@ def Attention : Stereotype<"attention", "attention"> {
   let cacheHeld = "entry * reach";
   let cacheParts = "k[1]";
   let torch = [{
-    if mask or score_cost > len(tables):
+    if mask or score_cost > len(tables) + (8 if logit_softcap else 0):
         raise NotImplementedError("attention with a mask or score expression has no spelling")
     causal, window = causal and not cross, 0 if cross else window
     rows, columns = q.shape[2], k.shape[2]
     p = dropout if training else 0.0
-    fused = fused and sinks is None
+    fused = fused and sinks is None and not logit_softcap
     bias = None
     if tables or 0 < window < columns or (causal and (rows != columns or not fused)):
         ahead = torch.arange(columns, device=q.device) - (columns - rows)
@@ -90,11 +92,13 @@ def Attention : Stereotype<"attention", "attention"> {
     # The queries that share a key head become rows of one product, so no key is copied.
     scores = q.reshape(*k.shape[:2], -1, q.shape[3]) @ k.mT / math.sqrt(q.shape[3])
     scores = scores.view(*q.shape[:3], columns)
+    if logit_softcap:
+        scores = logit_softcap * torch.tanh(scores / logit_softcap)
     if bias is not None:
         scores = scores + bias
     if sinks is not None:
         scores = torch.cat([scores, sinks[:, None, None].expand(*q.shape[:3], 1)], -1)
-    shares = scores.softmax(-1, torch.float32 if wide_softmax else None)[..., :columns].to(q.dtype)
+    shares = scores.softmax(-1)[..., :columns]
     if p:
         shares = torch.native_dropout(shares, p, True)[0]
     return (shares.reshape(*k.shape[:2], -1, columns) @ v).view(*q.shape[:3], -1)

@@ -29,7 +29,7 @@ def Activation : Stereotype<"activation", "elementwise"> {
     if kind == "relu2":
         return F.relu(x).square()
     if kind == "quick_gelu":
-        return x * torch.sigmoid(1.702 * x)
+        return F.silu(1.702 * x) / 1.702
     if kind in ("gelu", "gelu_tanh"):
         return F.gelu(x, approximate="none" if kind == "gelu" else "tanh")
     # Never in place: another layer may still need x.

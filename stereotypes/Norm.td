@@ -85,7 +85,8 @@ def RMSNorm : TrailingNorm<"rms_norm"> {
   let flops = "4 * numel(x)";
   let axisOrder = "range(rank(x))";
   let saves = [{
-    [(tensor(x, 'fp32') if eager and dtype(x) != 'fp32' else x) if grad(x) or not eager else none,
+    [(tensor(x, 'fp32') if eager and (recast or dtype(x)) != 'fp32' else x)
+       if grad(x) or not eager else none,
      tensor(x[:-len(axes)], 'fp32') if grad(x) or not eager else none,
      tensor(x, dtype(x)) if eager and grad(weight) else none]
   }];

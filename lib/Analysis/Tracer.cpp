@@ -21,6 +21,7 @@ Tracer::Tracer(const ModelView &view, const OperatingPoint &point, const Options
     : view(view), point(point), options(options) {
   context.flash = options.flash.value_or(true);
   context.eager = options.eager;
+  context.recast = point.floatType;
   context.known = &point.design;
 }
 

@@ -10,6 +10,11 @@ constexpr StringRef indent = "        ";
 
 bool isWeight(mlir::Value value) { return value.getDefiningOp<WeightOp>(); }
 
+bool isIdle(mlir::Operation *op) {
+  auto subflow = llvm::dyn_cast<SubflowOp>(op);
+  return subflow && subflow.getIdle();
+}
+
 bool hasSymbols(const Value &value) {
   bool found = false;
   value.mapNumbers([&](const Expr &number) {
@@ -31,9 +36,8 @@ bool takesShapes(const Stereotype &stereotype) {
 }
 
 std::string functionOf(const Stereotype &stereotype) {
-  std::vector<std::string> names;
-  for (const Stereotype::Input &input : stereotype.inputs)
-    names.push_back(argumentName(input.name));
+  auto names = llvm::map_to_vector(stereotype.inputs,
+                                   [](const auto &input) { return argumentName(input.name); });
   names.emplace_back("*");
   for (const Stereotype::Weight &weight : stereotype.weights)
     names.push_back(argumentName(weight.name));
@@ -191,9 +195,9 @@ Error ClassWriter::writeContainer(mlir::Operation *op) {
   }
   construct("self." + name + " = " + instance);
   std::vector<std::string> inputs = inForward(op->getOperands());
-  if (!llvm::cast<SubflowOp>(op).getIdle())
+  if (!isIdle(op))
     forward += call(indent, assign(op, name) + "self." + name, inputs) + "\n";
-  else if (!op->use_empty())
+  else if (!llvm::all_of(op->getUsers(), isIdle))
     return makeError("{0} is not run, but its results are used", quoted(nodeNameOf(op)));
   return Error::success();
 }

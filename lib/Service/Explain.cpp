@@ -147,9 +147,11 @@ Expected<Answer> explain(const Question &question) {
   const ModelView &view = analysis.view;
   Expected<NodeId> node = findNode(view, question.arguments["node"].text());
   if (!node) {
-    Answer answer =
-        answerWith(Value::Map{{"path", question.arguments["node"]}, {"notFound", true}}, {});
-    answer.warnings.push_back({"explain", Severity::Error, "", llvm::toString(node.takeError())});
+    std::string message = llvm::toString(node.takeError());
+    Answer answer = answerWith(
+        Value::Map{{"path", question.arguments["node"]}, {"notFound", true}, {"message", message}},
+        {});
+    answer.warnings.push_back({"explain", Severity::Error, "", message});
     answer.verdict = false;
     return answer;
   }

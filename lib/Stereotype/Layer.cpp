@@ -5,7 +5,7 @@
 namespace tcad {
 
 ArrayRef<StringRef> RunContext::names() {
-  static constexpr StringRef all[] = {"training", "flash", "eager", "selective"};
+  static constexpr StringRef all[] = {"training", "flash", "eager", "selective", "recast"};
   return all;
 }
 
@@ -29,10 +29,11 @@ public:
         return makeError(entry.failure);
       return entry.value;
     }
-    bool settings[] = {context.training, context.flash, context.eager, context.selective};
+    Value settings[] = {context.training, context.flash, context.eager, context.selective,
+                        context.recast ? Value(nameOf(*context.recast)) : Value()};
     for (auto [setting, value] : llvm::zip(RunContext::names(), settings))
       if (setting == name)
-        return Value(value);
+        return value;
     return std::nullopt;
   }
 

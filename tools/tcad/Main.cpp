@@ -50,11 +50,11 @@ Error becomeHttpServer(ArrayRef<StringRef> words) {
   return makeError("cannot run {0}: {1}", program, llvm::errnoAsErrorCode().message());
 }
 
-Expected<bool> runCommand(const Query &query, ArrayRef<StringRef> words) {
+Expected<int> runCommand(const Query &query, ArrayRef<StringRef> words) {
   TCAD_TRY(CommandLine line, CommandLine::parse(query.params, words));
   if (line.wantsHelp) {
     TCAD_CHECK(writeFile("-", [&](raw_ostream &os) { printCommandHelp(query, os); }));
-    return true;
+    return 0;
   }
   if (&query == &verifyCommand())
     return verify(line);
@@ -63,7 +63,7 @@ Expected<bool> runCommand(const Query &query, ArrayRef<StringRef> words) {
   if (&query == &mcpCommand()) {
     TCAD_TRY(Session session, openSession(line));
     serveMcp(session, stdin, llvm::outs());
-    return true;
+    return 0;
   }
   for (const Value &argument : llvm::make_second_range(line.arguments))
     TCAD_CHECK(checkNotSameFile(argument.text(), line.output));
@@ -80,22 +80,22 @@ Expected<bool> runCommand(const Query &query, ArrayRef<StringRef> words) {
     else
       os << toJson(answer.json(), 2) << "\n";
   }));
-  bool verdict = answer.verdict;
+  int status = answer.verdict ? 0 : 1;
   // Freeing a large model would only slow the exit.
   llvm::BuryPointer(new Answer(std::move(answer)));
-  return verdict;
+  return status;
 }
 
-Expected<bool> run(ArrayRef<StringRef> words) {
+Expected<int> run(ArrayRef<StringRef> words) {
   if (words.size() == 2 && words[0] == "help")
     return run({words[1], "--help"});
   if (words.empty() || words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
     printHelp(llvm::outs());
-    return !words.empty();
+    return words.empty() ? 1 : 0;
   }
   if (words[0] == "--version") {
     llvm::outs() << "tcad " TCAD_VERSION "\n";
-    return true;
+    return 0;
   }
   for (const Query *command : localCommands())
     if (words[0] == command->name)
@@ -109,10 +109,10 @@ Expected<bool> run(ArrayRef<StringRef> words) {
 
 int main(int argc, char **argv) {
   llvm::InitLLVM init(argc, argv);
-  Expected<bool> verdict = run(SmallVector<StringRef>(argv + 1, argv + argc));
-  if (verdict)
-    return *verdict ? 0 : 1;
-  llvm::handleAllErrors(verdict.takeError(), [](const llvm::ErrorInfoBase &info) {
+  Expected<int> status = run(SmallVector<StringRef>(argv + 1, argv + argc));
+  if (status)
+    return *status;
+  llvm::handleAllErrors(status.takeError(), [](const llvm::ErrorInfoBase &info) {
     llvm::WithColor::error() << info.message() << "\n";
   });
   return 1;

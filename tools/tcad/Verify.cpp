@@ -28,12 +28,15 @@ const Query &verifyCommand() {
   return command;
 }
 
-Expected<bool> verify(const CommandLine &line) {
+Expected<int> verify(const CommandLine &line) {
   Value arguments = line.arguments;
   if (arguments["model"].isNone())
     return makeError("verify needs MODEL, as in: tcad {0}", verifyCommand().example);
   TCAD_TRY(std::shared_ptr<OpenModel> model,
            Workspace().open(arguments["model"], line.options, Workspace::Need::Analysis));
+  for (const SymbolInfo &symbol : model->analysis->point.symbols)
+    if (!model->analysis->point.values.contains(symbol.name))
+      return makeError("PyTorch needs a value for {0}, as in --dim {0}=8", symbol.name);
   TCAD_TRY(std::string code, generatePyTorch(*model->analysis, {}));
   const char *chosen = std::getenv("TCAD_PYTHON");
   llvm::ErrorOr<std::string> python =
@@ -59,7 +62,7 @@ Expected<bool> verify(const CommandLine &line) {
       {}, 0, 0, &failure);
   if (status < 0)
     return makeError("cannot run {0}: {1}", quoted(*python), failure);
-  return status == 0;
+  return status;
 }
 
 } // namespace tcad

@@ -7,7 +7,7 @@ namespace tcad {
 
 const Query &verifyCommand();
 
-/// False if they differ, or if PyTorch could not run; its output says which.
-Expected<bool> verify(const CommandLine &line);
+/// The exit status: 1 if they differ, and 2 if PyTorch could not run the model.
+Expected<int> verify(const CommandLine &line);
 
 } // namespace tcad

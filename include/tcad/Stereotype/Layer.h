@@ -18,6 +18,8 @@ struct RunContext {
   ArrayRef<bool> needsGradient;
   /// Symbol values that settle comparisons.
   const Bindings *known = nullptr;
+  /// The type that the options give to floating-point operands, which `dtype(t)` does not show.
+  std::optional<DType> recast;
 
   /// The names and functions that this adds to a formula's scope.
   static ArrayRef<StringRef> names();
