@@ -147,6 +147,7 @@ tcad_library(TCADTransforms MLIR
 tcad_embed(tcad/Codegen/Support.inc ${CMAKE_CURRENT_SOURCE_DIR}/Codegen support.py)
 tcad_library(TCADCodegen MLIR
   Codegen/ClassWriter.cpp
+  Codegen/Expressions.cpp
   Codegen/PyTorch.cpp
   Codegen/Python.cpp
   LINK TCADAnalysis)

@@ -16,6 +16,7 @@ def Attention : Stereotype<"attention", "attention"> {
     Param<"shared_values", "bool", "false", "Another layer caches the same values.">,
     Param<"sinks", "bool", "false", "Each head has a learned logit that no value goes with.">,
     Param<"mask", "text", "''", "A mask expression in q, kv, h and b.">,
+    Param<"score", "text", "''", "A score expression; its work is in `score_cost`.">,
     Param<"score_cost", "count", "0", "Operations on each score: biases and caps.">,
     Param<"logit_softcap", "number", "0", "The bound on the scores; its work is in `score_cost`.">,
     Param<"fused", "bool", "true", "False if no fused kernel can run it.">,
@@ -69,19 +70,20 @@ def Attention : Stereotype<"attention", "attention"> {
   let cacheHeld = "entry * reach";
   let cacheParts = "k[1]";
   let torch = [{
-    if mask or score_cost > len(tables) + (8 if logit_softcap else 0):
-        raise NotImplementedError("attention with a mask or score expression has no spelling")
     causal, window = causal and not cross, 0 if cross else window
     rows, columns = q.shape[2], k.shape[2]
     p = dropout if training else 0.0
-    fused = fused and sinks is None and not logit_softcap
+    fused = fused and sinks is None and not logit_softcap and not score
+    sizes = [(q.shape[0], 3), (q.shape[1], 2), (rows, 1), (columns, 0)]
+    at = [torch.arange(size, device=q.device).view(-1, *[1] * after) for size, after in sizes]
     bias = None
-    if tables or 0 < window < columns or (causal and (rows != columns or not fused)):
-        ahead = torch.arange(columns, device=q.device) - (columns - rows)
-        ahead = ahead - torch.arange(rows, device=q.device)[:, None]
+    if mask or tables or 0 < window < columns or (causal and (rows != columns or not fused)):
+        ahead = at[3] - (columns - rows) - at[2]
         hidden = (ahead > (0 if causal else columns)) | (ahead.abs() >= (window or rows + columns))
-        bias = q.new_zeros(rows, columns).masked_fill(hidden, -math.inf)
-        for table in tables:
+        if mask:
+            hidden = hidden | ~mask(None, *at, tables)
+        bias = q.new_zeros(hidden.shape).masked_fill(hidden, -math.inf)
+        for table in [] if mask or score else tables:
             if not table.is_floating_point():
                 raise NotImplementedError("attention with a table of integers has no spelling")
             bias = bias + table
@@ -92,6 +94,8 @@ def Attention : Stereotype<"attention", "attention"> {
     # The queries that share a key head become rows of one product, so no key is copied.
     scores = q.reshape(*k.shape[:2], -1, q.shape[3]) @ k.mT / math.sqrt(q.shape[3])
     scores = scores.view(*q.shape[:3], columns)
+    if score:
+        scores = score(scores, *at, tables).to(q.dtype)
     if logit_softcap:
         scores = logit_softcap * torch.tanh(scores / logit_softcap)
     if bias is not None:

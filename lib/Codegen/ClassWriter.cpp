@@ -1,5 +1,7 @@
 #include "ClassWriter.h"
 
+#include "Expressions.h"
+
 #include "tcad/IR/LayerOp.h"
 #include "tcad/Support/Text.h"
 
@@ -149,8 +151,13 @@ Error ClassWriter::writeLayer(mlir::Operation *op) {
     Value value = file.bind(given);
     (hasSymbols(value) ? inputs : settings).push_back(argumentName(key) + "=" + literal(value));
   };
+  TCAD_TRY(auto lambdas,
+           expressionsOf(layer->valueOf("mask").text(), layer->valueOf("score").text()));
   for (auto [param, value] : llvm::zip(kind.params, layer->params()))
-    if (!isWeightName(kind, param.name))
+    if (value.asString() && (param.name == "mask" || param.name == "score"))
+      settings.push_back(param.name + "=" +
+                         (param.name == "mask" ? lambdas.first : lambdas.second));
+    else if (!isWeightName(kind, param.name))
       pass(param.name,
            param.name == "fused" && file.analysis.options.flash == false ? false : value);
   if (takesShapes(kind)) {

@@ -20,7 +20,7 @@ bool isInUse(StringRef word) {
                  "requires_grad_ set_extra_state set_submodule share_memory state_dict to "
                  "to_empty train training type xpu zero_grad init_weights path kind self super "
                  "torch nn math range zip round min max each copies parameter buffer hold "
-                 "sinusoids example_inputs model count dict list int str bool getattr "
+                 "on_scores sinusoids example_inputs model count dict list int str bool getattr "
                  "isinstance sum print F Any DTYPES SIZES Layer Experts NotImplementedError");
 }
 

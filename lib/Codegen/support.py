@@ -48,6 +48,22 @@ def sinusoids(length: int, width: int) -> torch.Tensor:
     return torch.where(feature % 2 == 0, angles.sin(), angles.cos())
 
 
+def on_scores(function: str, *operands: Any) -> Any:
+    """A function of attention's mask and score expressions."""
+    if function == "t5_bucket":
+        offset, buckets, reach, both_ways = operands
+        side = buckets // 2 if both_ways else buckets
+        distance, near = (offset.abs() if both_ways else (-offset).clamp(min=0)), side // 2
+        growth = (distance.clamp(min=near) / near).log() / math.log(reach / near)
+        far = (near + (growth * (side - near)).long()).clamp(max=side - 1)
+        return torch.where(distance < near, distance, far) + (offset > 0) * (side * both_ways)
+    device = next((each.device for each in operands if torch.is_tensor(each)), None)
+    tensors = [torch.as_tensor(each, device=device) for each in operands]
+    if function == "read":
+        return tensors[0][tuple(index.long() for index in tensors[1:])]
+    return getattr(torch, {"min": "minimum", "max": "maximum"}.get(function, function))(*tensors)
+
+
 class Layer(nn.Module):
     """A function with its weights and settings. `path` is its node in tcad's report."""
 

@@ -122,14 +122,20 @@ Expected<std::string> resolveMask(StringRef text, const Scope &constants) {
   TCAD_TRY(Summary summary, Checker(constants, /*isMask=*/true).check(formula.syntax()));
   if (!summary.isBoolean || !summary.varies)
     return makeError("a mask must be a condition on q, kv, h or b, but is {0}", quoted(text));
+  return fillConstants(text, constants);
+}
+
+Expected<std::string> fillConstants(StringRef text, const Scope &constants) {
   std::string resolved;
   const char *copied = text.begin();
   for (Lexer lexer(text); lexer.peek().kind != Token::End;) {
     Token token = lexer.take();
     if (!isIdentifier(token.text) || lexer.peek().is("(") ||
-        llvm::is_contained(positions, token.text))
+        llvm::is_contained(positions, token.text) || token.text == "score")
       continue;
     TCAD_TRY(std::optional<Value> value, constants.lookup(token.text));
+    if (!value || !value->asNumber())
+      return makeError("unknown name {0}", quoted(token.text));
     Expr number = value->asNumber()->substitute(constants.known());
     resolved.append(std::exchange(copied, token.text.end()), token.text.begin());
     resolved += number.asInt64() >= 0 ? number.str() : "(" + number.str() + ")";

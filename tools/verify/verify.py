@@ -152,8 +152,8 @@ def why_saved_differs(options: Any, layers: list[Any], kernels: FusedKernels) ->
     sinks = any(getattr(layer, "sinks", None) is not None for layer in layers)
     reasons = {
         "PyTorch has no fused attention with sinks": sinks and options["flash"],
-        "PyTorch has no fused attention with a soft cap": any(
-            layer.settings.get("logit_softcap") for layer in layers
+        "the module spells out attention with a soft cap or a score expression": any(
+            layer.settings.get("logit_softcap") or layer.settings.get("score") for layer in layers
         ),
         "the module does not autocast": options["precision"] == "autocast",
         "the module does not recompute": options["recompute"] != "none",

@@ -12,6 +12,9 @@ std::vector<std::string> tablesOf(const Formula &expression);
 /// Checks a mask, and writes it again with the value of each name in `constants`.
 Expected<std::string> resolveMask(StringRef text, const Scope &constants);
 
+/// An expression with the value of each name in `constants`.
+Expected<std::string> fillConstants(StringRef text, const Scope &constants);
+
 /// Checks a score expression, and counts its operations on one score once constants are folded.
 Expected<int64_t> costOfScore(StringRef text, const Scope &constants);
 

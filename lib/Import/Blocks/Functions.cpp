@@ -98,6 +98,12 @@ Expected<Value> readMask(const BlockContext &context, Args args) {
   return mask ? Expected<Value>(*mask) : withPlace("mask", mask.takeError());
 }
 
+Expected<Value> readScore(const BlockContext &context, Args args) {
+  Expected<std::string> score =
+      masks::fillConstants(args[0].text().trim(), ExpressionScope(context));
+  return score ? Expected<Value>(*score) : withPlace("score", score.takeError());
+}
+
 Expected<Value> scoreCost(const BlockContext &context, Args args) {
   if (args[0].text().trim().empty())
     return Value(0);
@@ -181,6 +187,7 @@ constexpr Function functions[] = {
     {"numbered", 2, numbered},
     {"tables_of", 1, tablesOf},
     {"read_mask", 1, readMask},
+    {"read_score", 1, readScore},
     {"score_cost", 1, scoreCost},
     {"rows_with_keys", 4, rowsWithKeys},
     {"is_block", 1, isBlock},
