@@ -64,9 +64,11 @@ void addVerdict(CostAnalysis &analysis, const std::string &mode, const Amount &n
 
 std::optional<int64_t> positionLimit(const CostAnalysis &analysis) {
   const OperatingPoint &point = analysis.point;
+  if (point.sequence.empty())
+    return std::nullopt;
   std::optional<int64_t> least;
   for (const ModelView::Op &layer : analysis.view.layers()) {
-    if (point.sequence.empty() || analysis.view.categoryOf(layer.node) != "embedding")
+    if (analysis.view.categoryOf(layer.node) != "embedding")
       continue;
     std::optional<Shape> pair = tokenCostAt(analysis, layer.op).lengthLimit.asNumbers();
     if (!pair || pair->size() != 2 || layer.copies.executed.isZero())

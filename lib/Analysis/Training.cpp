@@ -133,15 +133,16 @@ void addTraining(CostAnalysis &analysis) {
   llvm::append_range(analysis.unresolved, trace.unresolved);
   figures.add("compute.backwardMacs", trace.backwardMacs, Trust::Exact);
   figures.add("compute.recomputedMacs", trace.recomputedMacs, Trust::Modelled);
-  figures.add("memory.savedForBackward", sumOf(trace, isSaved), Trust::Modelled);
-  Peak whole = findPeak(trace, analysis.point);
-  if (sumOf(trace, isSaved).complete) {
+  Amount saved = sumOf(trace, isSaved);
+  figures.add("memory.savedForBackward", saved, Trust::Modelled);
+  if (saved.complete) {
     analysis.savedBytes.resize(analysis.view.nodes().size());
     for (const Trace::Buffer &buffer : trace.buffers)
       if (isSaved(buffer))
         analysis.savedBytes[buffer.node] += buffer.bytes;
     analysis.view.rollUp(analysis.savedBytes);
   }
+  Peak whole = findPeak(trace, analysis.point);
   figures.add("memory.trainPeak", whole.bytes, Trust::Modelled);
   figures.set("memory.trainPeakTensors", whole.step && whole.bytes.complete
                                              ? describeLiveBuffers(analysis, trace, whole)
@@ -157,12 +158,12 @@ void addTraining(CostAnalysis &analysis) {
 
   if (parallel.tp > 1 || parallel.cp > 1) {
     trace = traceWith(parallel);
+    saved = sumOf(trace, isSaved);
     activations = findPeak(trace, analysis.point, /*countsWeightGradients=*/false);
   }
   state = addState(analysis, "memory.train.perGpu.", parallel);
   Amount here = onWorstStage(analysis, trace, activations.bytes).wholeBytes();
-  figures.add("memory.train.perGpu.savedForBackward", sumOf(trace, isSaved).wholeBytes(),
-              Trust::Modelled);
+  figures.add("memory.train.perGpu.savedForBackward", saved.wholeBytes(), Trust::Modelled);
   figures.add("memory.train.perGpu.activations", here, Trust::Modelled);
   figures.add("memory.train.perGpu.total", state + here, Trust::Modelled);
 }

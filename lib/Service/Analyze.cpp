@@ -25,16 +25,15 @@ Expected<std::vector<NodeId>> selectNodes(const CostAnalysis &analysis, ArrayRef
     }
   if (limit == 0 || nodes.size() <= limit)
     return nodes;
-  auto shareOf = [&](const Amount &part, StringRef key) {
-    return ratioOf(analysis.point.valueOf(part.known),
-                   analysis.point.valueOf(analysis.figures.amount(key).known))
-        .asDouble()
-        .value_or(0);
+  Value params = analysis.point.valueOf(analysis.figures.amount("params.total").known);
+  Value macs = analysis.point.valueOf(analysis.figures.amount("compute.macs").known);
+  auto shareOf = [&](const Amount &part, const Value &whole) {
+    return ratioOf(analysis.point.valueOf(part.known), whole).asDouble().value_or(0);
   };
   std::vector<double> sizes(chosen.size());
   for (NodeId node : nodes)
-    sizes[node] = std::max(shareOf(analysis.parameters.perNode[node].total, "params.total"),
-                           shareOf(analysis.compute.perNode[node].macs, "compute.macs"));
+    sizes[node] = std::max(shareOf(analysis.parameters.perNode[node].total, params),
+                           shareOf(analysis.compute.perNode[node].macs, macs));
   llvm::stable_sort(nodes, [&](NodeId a, NodeId b) { return sizes[a] > sizes[b]; });
   nodes.resize(limit);
   return nodes;

@@ -56,7 +56,7 @@ Expected<LoadedFile> Workspace::load(StringRef path) const {
   for (const Upload &upload : uploads)
     if (upload.path == path)
       return LoadedFile{paths::filename(path).str(),
-                        llvm::MemoryBuffer::getMemBufferCopy(upload.bytes)};
+                        llvm::MemoryBuffer::getMemBuffer(upload.bytes)};
   Expected<std::string> resolved = resolve(path);
   if (!resolved) {
     std::optional<LoadedFile> preset = loadPreset(path);
