@@ -116,6 +116,7 @@ tcad_library(TCADImport MLIR
   Import/Blocks/Library.cpp
   Import/Blocks/Parser.cpp
   Import/Blocks/Pattern.cpp
+  Import/Blocks/Recipes.cpp
   Import/Catalog.cpp
   Import/Config/Importer.cpp
   Import/Config/Quantization.cpp

@@ -33,6 +33,8 @@ ModelView::ModelView(mlir::Operation *model) {
   allNodes.push_back({nodeNameOf(model).str(), root, {}, {model}});
   size_t numOps = model->getRegion(0).front().getOperations().size();
   allNodes.reserve(numOps);
+  layerOps.reserve(numOps);
+  weightOps.reserve(numOps);
   nodeIds.reserve(numOps);
   visit(model->getRegion(0).front(), root, {});
   for (Op &weight : weightOps) {
@@ -269,7 +271,7 @@ SmallVector<mlir::Value> ModelView::inputsOf(NodeId node) const {
   forEachOp(node, [&](mlir::Operation *op) {
     for (mlir::Value operand : op->getOperands()) {
       mlir::Operation *producer = operand.getDefiningOp();
-      if (!isWeight(operand) && (!producer || !isWithin(nodeOf(producer), node)) &&
+      if ((!producer || !isWithin(nodeOf(producer), node)) && !isWeight(operand) &&
           (isSingleOp || seen.insert(operand).second))
         inputs.push_back(operand);
     }

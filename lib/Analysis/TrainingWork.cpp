@@ -70,7 +70,8 @@ private:
     for (mlir::Value result : op->getResults())
       own.outputBytes += bytesOf(result);
     own.forwardExtraBytes = 2 * step.scratchBytes * narrowing;
-    TCAD_CHECK(withPlace(quoted(step.path), addBackward(op, step, own)));
+    if (Error error = addBackward(op, step, own))
+      return withPlace(quoted(step.path), std::move(error));
     work.modelFlops += flopsPerMac * step.macs * (step.macs > 0 ? reader.unmaskedShare(op) : 0) *
                        (1 + own.backwardShare) * reader.number(layer.copies.executed);
     // Each device looks tokens up in its own part of a table.

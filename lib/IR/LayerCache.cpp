@@ -45,7 +45,9 @@ const CachedLayer &LayerCache::of(mlir::Operation *op) {
       key[name == "params" ? 1 : 2] = attribute.getValue().getAsOpaquePointer();
   for (mlir::OpOperand &operand : op->getOpOperands())
     key.push_back(operand.get().getType().getAsOpaquePointer());
-  std::scoped_lock lock(cache.mutex);
+  std::unique_lock lock(cache.mutex, std::defer_lock);
+  if (op->getContext()->isMultithreadingEnabled())
+    lock.lock();
   // An op is asked several things in a row.
   if (cache.latest && cache.latest->first == key)
     return cache.latest->second;

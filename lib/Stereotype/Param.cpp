@@ -15,15 +15,16 @@ Expected<bool> checkWhole(const Value &value, std::optional<int> least, const Bi
   std::optional<int64_t> plain = value.asInt64();
   if (plain && (!least || *plain >= *least))
     return true;
-  std::string expected =
-      least ? concatv("a whole number of at least {0}", *least) : std::string("a whole number");
+  auto expected = [&] {
+    return least ? concatv("a whole number of at least {0}", *least) : "a whole number";
+  };
   if (!value.asNumber())
-    return mustBe(expected, value);
+    return mustBe(expected(), value);
   Expr bound = value.asNumber()->substitute(known);
   if ((bound.isConstant() && !bound.isIntegral()) || (least && provablyGreater(*least, bound))) {
     if (bound == *value.asNumber())
-      return mustBe(expected, value);
-    return makeError("must be {0}, not {1} ({2})", expected, value, Value(bound));
+      return mustBe(expected(), value);
+    return makeError("must be {0}, not {1} ({2})", expected(), value, Value(bound));
   }
   return bound.isIntegral() && (!least || provablyAtLeast(bound, *least));
 }

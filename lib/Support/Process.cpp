@@ -25,6 +25,8 @@ void reducePageFaults() {
   size_t unaligned = hugePage - reinterpret_cast<uintptr_t>(block) % hugePage;
   madvise(static_cast<char *>(block) + unaligned, reserved - hugePage, MADV_HUGEPAGE);
   llvm::BuryPointer(std::realloc(block, unaligned));
+  // Large vectors that grow would leave holes in the heap.
+  mallopt(M_MMAP_THRESHOLD, 2 * hugePage);
 #endif
 }
 

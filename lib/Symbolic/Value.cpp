@@ -32,7 +32,7 @@ Expr bytesOf(const Expr &elements, DType type) {
 
 Value Value::unknown() {
   Value value;
-  value.data = Unknown{};
+  value.kind = Kind::Unknown;
   return value;
 }
 
@@ -57,14 +57,6 @@ std::optional<Shape> Value::asNumbers() const {
   return numbers;
 }
 
-const void *Value::sharedIdentity() const {
-  auto ifShared = [](const auto *box) -> const void * {
-    return box && box->use_count() > 1 ? box->get() : nullptr;
-  };
-  return asList() ? ifShared(std::get_if<std::shared_ptr<const List>>(&data))
-                  : ifShared(std::get_if<std::shared_ptr<const Map>>(&data));
-}
-
 SmallVector<StringRef> Value::keys() const {
   return llvm::to_vector_of<StringRef>(llvm::make_first_range(entries()));
 }
@@ -85,7 +77,7 @@ const Value &Value::operator[](StringRef key) const {
 StringRef Value::kindName() const {
   static constexpr StringRef names[] = {"nothing",  "unknown", "a boolean", "a number",
                                         "a string", "a list",  "an object", "a tensor"};
-  return names[data.index()];
+  return names[static_cast<size_t>(kind)];
 }
 
 std::string Value::str() const {
@@ -127,7 +119,7 @@ Value Value::mapNumbers(function_ref<Expr(const Expr &)> change) const {
 }
 
 bool operator==(const Value &lhs, const Value &rhs) {
-  if (lhs.data.index() != rhs.data.index())
+  if (lhs.kind != rhs.kind)
     return false;
   if (lhs.asNumber())
     return *lhs.asNumber() == *rhs.asNumber();

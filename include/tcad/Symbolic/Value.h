@@ -32,33 +32,43 @@ public:
   using Map = std::vector<std::pair<std::string, Value>>;
 
   /// `none`, which is JSON's null.
-  Value() = default;
+  Value() {}
   template <std::same_as<bool> Bool>
-  Value(Bool flag) : data(flag) {}
-  Value(int number) : data(Expr(number)) {}
-  Value(int64_t number) : data(Expr(number)) {}
-  Value(const Rational &number) : data(Expr(number)) {}
-  Value(Expr number) : data(std::move(number)) {}
-  Value(std::string text) : data(std::move(text)) {}
-  Value(StringRef text) : data(std::in_place_type<std::string>, text) {}
-  Value(const char *text) : data(std::string(text)) {}
-  Value(List list) : data(std::make_shared<const List>(std::move(list))) {}
-  Value(Map map) : data(std::make_shared<const Map>(std::move(map))) {}
-  Value(Tensor tensor) : data(std::make_shared<const Tensor>(std::move(tensor))) {}
+  Value(Bool flag) : kind(Kind::Bool), flag(flag) {}
+  Value(int number) : Value(Expr(number)) {}
+  Value(int64_t number) : Value(Expr(number)) {}
+  Value(const Rational &number) : Value(Expr(number)) {}
+  Value(Expr number) : kind(Kind::Number), number(std::move(number)) {}
+  Value(std::string text) : kind(Kind::String), string(std::move(text)) {}
+  Value(StringRef text) : kind(Kind::String), string(text) {}
+  Value(const char *text) : kind(Kind::String), string(text) {}
+  Value(List list) : kind(Kind::List), box(std::make_shared<const List>(std::move(list))) {}
+  Value(Map map) : kind(Kind::Map), box(std::make_shared<const Map>(std::move(map))) {}
+  Value(Tensor tensor)
+      : kind(Kind::Tensor), box(std::make_shared<const Tensor>(std::move(tensor))) {}
+  Value(const Value &other) { construct(other); }
+  Value(Value &&other) noexcept { construct(std::move(other)); }
+  /// By value, since the other may be a part of this one.
+  Value &operator=(Value other) noexcept {
+    destroy();
+    construct(std::move(other));
+    return *this;
+  }
+  ~Value() { destroy(); }
   static Value ofNumbers(ArrayRef<Expr> numbers) { return List(numbers.begin(), numbers.end()); }
   /// What a formula gives when it depends on something that cannot be known.
   static Value unknown();
 
-  bool isNone() const { return std::holds_alternative<std::monostate>(data); }
-  bool isUnknown() const { return std::holds_alternative<Unknown>(data); }
+  bool isNone() const { return kind == Kind::None; }
+  bool isUnknown() const { return kind == Kind::Unknown; }
 
   // Each is null if the value is of another kind.
-  const bool *asBool() const { return std::get_if<bool>(&data); }
-  const Expr *asNumber() const { return std::get_if<Expr>(&data); }
-  const std::string *asString() const { return std::get_if<std::string>(&data); }
-  const List *asList() const { return boxed<List>(); }
-  const Map *asMap() const { return boxed<Map>(); }
-  const Tensor *asTensor() const { return boxed<Tensor>(); }
+  const bool *asBool() const { return kind == Kind::Bool ? &flag : nullptr; }
+  const Expr *asNumber() const { return kind == Kind::Number ? &number : nullptr; }
+  const std::string *asString() const { return kind == Kind::String ? &string : nullptr; }
+  const List *asList() const { return boxed<List>(Kind::List); }
+  const Map *asMap() const { return boxed<Map>(Kind::Map); }
+  const Tensor *asTensor() const { return boxed<Tensor>(Kind::Tensor); }
 
   std::optional<int64_t> asInt64() const {
     return asNumber() ? asNumber()->asInt64() : std::nullopt;
@@ -84,7 +94,9 @@ public:
   const Value &operator[](StringRef key) const;
 
   /// An address that stands for this list or map, if another value holds it too; otherwise null.
-  const void *sharedIdentity() const;
+  const void *sharedIdentity() const {
+    return kind >= Kind::List && box.use_count() > 1 ? box.get() : nullptr;
+  }
 
   /// "a number", "a list": for messages.
   StringRef kindName() const;
@@ -96,17 +108,44 @@ public:
   friend bool operator==(const Value &lhs, const Value &rhs);
 
 private:
-  struct Unknown {};
+  /// The last three are boxed.
+  enum class Kind : uint8_t { None, Unknown, Bool, Number, String, List, Map, Tensor };
 
   template <typename T>
-  const T *boxed() const {
-    const auto *box = std::get_if<std::shared_ptr<const T>>(&data);
-    return box ? box->get() : nullptr;
+  const T *boxed(Kind wanted) const {
+    return kind == wanted ? static_cast<const T *>(box.get()) : nullptr;
   }
 
-  std::variant<std::monostate, Unknown, bool, Expr, std::string, std::shared_ptr<const List>,
-               std::shared_ptr<const Map>, std::shared_ptr<const Tensor>>
-      data;
+  template <typename Other>
+  void construct(Other &&other) {
+    kind = other.kind;
+    if (kind == Kind::Number)
+      std::construct_at(&number, std::forward<Other>(other).number);
+    else if (kind == Kind::String)
+      std::construct_at(&string, std::forward<Other>(other).string);
+    else if (kind > Kind::String)
+      std::construct_at(&box, std::forward<Other>(other).box);
+    else if (kind == Kind::Bool)
+      flag = other.flag;
+  }
+
+  void destroy() {
+    if (kind == Kind::Number)
+      std::destroy_at(&number);
+    else if (kind == Kind::String)
+      std::destroy_at(&string);
+    else if (kind > Kind::String)
+      std::destroy_at(&box);
+  }
+
+  // Not std::variant, whose visits took a twentieth of a run.
+  Kind kind = Kind::None;
+  union {
+    bool flag;
+    Expr number;
+    std::string string;
+    std::shared_ptr<const void> box;
+  };
 };
 
 /// Replaces the entry for `key`, or adds it at the end.

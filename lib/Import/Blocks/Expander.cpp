@@ -171,7 +171,10 @@ private:
   }
 
   Error run(ArrayRef<Statement> statements) {
+    using enum Statement::Kind;
     for (const Statement &statement : statements) {
+      if (!llvm::is_contained({Let, Require, If, For, Return, Call}, statement.kind))
+        ++expander.numEffects;
       TCAD_CHECK(statement.kind >= Statement::Call ? makeNode(statement) : execute(statement));
       if (returned)
         break;
@@ -356,7 +359,9 @@ private:
                           takeEntry(named, "frozen").isTrue(), takeEntry(named, "share")};
     TCAD_TRY(Node child, namedNodeFor(statement, mnemonic));
     isList = stereotype->results[0].variadic;
-    return builder.layer(child, *stereotype, named, withoutNulls(inputs), weights);
+    ++expander.numEffects;
+    const OpCall &call = expander.latestCall = {stereotype, std::move(named), std::move(weights)};
+    return builder.layer(child, *stereotype, call.params, withoutNulls(inputs), call.weights);
   }
 
   Expected<Values> input(const Statement &statement) {

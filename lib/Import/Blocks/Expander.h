@@ -35,7 +35,22 @@ public:
   Values expand(const Block &block, const Node &node, const Value::Map &arguments,
                 ArrayRef<mlir::Value> inputs);
 
+  /// As `expand`, for a layer whose formulas depend only on its arguments and its inputs' types.
+  /// One that came to a single op is not worked out again.
+  Values expandLikeOthers(const Block &block, const Node &node, const Value::Map &arguments,
+                          ArrayRef<mlir::Value> inputs);
+
 private:
+  struct OpCall {
+    const Stereotype *stereotype;
+    Value::Map params;
+    WeightOptions weights;
+  };
+  struct Recipe {
+    Value::Map arguments;
+    SmallVector<mlir::Type, 2> inputTypes;
+    OpCall call;
+  };
   class Frame;
   static constexpr size_t maxPasses = 2'000'000;
 
@@ -43,6 +58,10 @@ private:
   bool recordsParams;
   size_t depth = 0;
   size_t numPasses = 0;
+  /// Ops made, and all else that statements have told the builder.
+  size_t numEffects = 0;
+  OpCall latestCall{};
+  llvm::DenseMap<const Block *, SmallVector<Recipe, 0>> recipes;
 };
 
 } // namespace tcad

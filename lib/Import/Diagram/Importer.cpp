@@ -185,7 +185,7 @@ private:
         !reason.empty())
       return {builder.unknown(target, operands, 1, reason,
                               hasWeights(**block) ? Doubt::Everything : Doubt::Work)};
-    return {expander.expand(**block, target, params, operands)};
+    return {expander.expandLikeOthers(**block, target, params, operands)};
   }
 
   static bool hasWeights(const Block &block) {
