@@ -36,6 +36,7 @@ ModelView::ModelView(mlir::Operation *model) {
   layerOps.reserve(numOps);
   weightOps.reserve(numOps);
   nodeIds.reserve(numOps);
+  childByName.reserve(numOps);
   visit(model->getRegion(0).front(), root, {});
   for (Op &weight : weightOps) {
     // A weight that no layer uses is a node of its own.

@@ -64,7 +64,7 @@ void Tracer::defineWeight(mlir::Operation *op) {
     return;
   StoredWeight here = *weight;
   here.copies.stored = weightCopies;
-  weightSlots[value].gradient = tape.gradients.size();
+  (weightSlots[value] = std::make_unique<Slot>())->gradient = tape.gradients.size();
   tape.gradients.push_back({trainingState(here, options).gradient.substitute(point.design),
                             weight->node, value, now() + 1, /*ofWeights=*/true, /*isKept=*/true});
 }

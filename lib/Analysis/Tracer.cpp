@@ -67,15 +67,15 @@ void Tracer::define(mlir::Value value, Slot slot) {
   if (value.use_empty())
     release(slot);
   else
-    live[value] = {std::move(slot), value.getNumUses()};
+    live[value] = std::make_unique<Live>(std::move(slot), value.getNumUses());
 }
 
 const Tracer::Slot &Tracer::slotOf(mlir::Value value) const {
   static const Slot plainWeight;
   if (auto found = live.find(value); found != live.end())
-    return found->second.slot;
+    return found->second->slot;
   auto weight = weightSlots.find(value);
-  return weight == weightSlots.end() ? plainWeight : weight->second;
+  return weight == weightSlots.end() ? plainWeight : *weight->second;
 }
 
 void Tracer::consume(mlir::ValueRange values) {
@@ -83,8 +83,8 @@ void Tracer::consume(mlir::ValueRange values) {
     auto found = live.find(value);
     if (found == live.end())
       continue;
-    if (--found->second.usesLeft == 0) {
-      release(found->second.slot);
+    if (--found->second->usesLeft == 0) {
+      release(found->second->slot);
       live.erase(found);
     }
   }
@@ -255,9 +255,10 @@ Tracer::Slot Tracer::place(mlir::Operation *op, mlir::Value result, const Storag
 
 bool Tracer::canOverwrite(mlir::Value operand, const std::optional<Expr> &bytes) {
   auto found = live.find(operand);
-  if (found == live.end() || found->second.usesLeft != 1 || found->second.slot.buffers.size() != 1)
+  if (found == live.end() || found->second->usesLeft != 1 ||
+      found->second->slot.buffers.size() != 1)
     return false;
-  size_t buffer = found->second.slot.buffers[0];
+  size_t buffer = found->second->slot.buffers[0];
   return references[buffer] == 1 && trace.buffers[buffer].bytes == bytes;
 }
 
@@ -281,10 +282,10 @@ Tracer::Slots Tracer::runCapturing(ContainerOpInterface op) {
   llvm::append_range(captured, op->getOperands().take_front(op.getRepetition().controls));
   for (mlir::Value value : captured)
     if (auto found = live.find(value); found != live.end() && !usesBefore.contains(value))
-      usesBefore[value] = std::exchange(found->second.usesLeft, SIZE_MAX);
+      usesBefore[value] = std::exchange(found->second->usesLeft, SIZE_MAX);
   Slots results = runContainer(op);
   for (auto [value, uses] : usesBefore)
-    live[value].usesLeft = uses - llvm::count(bodyOperandsOf(op), value);
+    live[value]->usesLeft = uses - llvm::count(bodyOperandsOf(op), value);
   consume(captured);
   return results;
 }

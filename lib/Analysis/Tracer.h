@@ -96,7 +96,8 @@ private:
   Trace trace;
   std::vector<size_t> references;
   std::vector<size_t> heldToEnd;
-  llvm::DenseMap<mlir::Value, Live> live;
+  /// Slots are boxed, since a table of them would be mostly empty space.
+  llvm::DenseMap<mlir::Value, std::unique_ptr<Live>> live;
   llvm::DenseMap<mlir::Type, std::optional<Expr>> bytesByType;
   llvm::DenseSet<mlir::Operation *> doubted;
   /// How many copies of the current op run in step.
@@ -106,7 +107,7 @@ private:
   Parallel parallel;
   KeyHeads keyHeads;
   llvm::DenseMap<mlir::Operation *, const StoredWeight *> storedWeights;
-  llvm::DenseMap<mlir::Value, Slot> weightSlots;
+  llvm::DenseMap<mlir::Value, std::unique_ptr<Slot>> weightSlots;
   std::vector<NodeId> stackLayers;
   /// The layer of the stack that the last op was in, and its number on the tape.
   std::pair<NodeId, size_t> currentLayer{};

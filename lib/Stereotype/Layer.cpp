@@ -87,7 +87,11 @@ Error Layer::bindInputs(ArrayRef<Tensor> inputs) {
     while (present && input.variadic && lastHandle < inputs.size())
       rest.push_back(next());
     expected += input.variadic ? rest.size() : static_cast<size_t>(present);
-    named.push_back({input.name, input.variadic ? Value(rest) : present ? next() : Value(), {}});
+    named.push_back({input.name,
+                     input.variadic ? Value(std::move(rest))
+                     : present      ? next()
+                                    : Value(),
+                     {}});
   }
   if (expected != inputs.size())
     return makeError("takes {0}, but has {1}", counted(expected, "input"), inputs.size());

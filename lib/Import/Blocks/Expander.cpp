@@ -129,7 +129,9 @@ public:
 
   Error bindInputs(ArrayRef<mlir::Value> inputs) {
     size_t given = inputs.size();
-    patterns.emplace(*this, tensorsOf(mlir::ValueRange(operands).getTypes()));
+    auto types = llvm::to_vector(mlir::ValueRange(operands).getTypes());
+    types.erase(llvm::unique(types), types.end());
+    patterns.emplace(*this, tensorsOf(types));
     for (const Port &port : block.inputs) {
       size_t taken = port.variadic ? inputs.size() : std::min<size_t>(inputs.size(), 1);
       mlir::Value first = taken > 0 ? inputs[0] : nullptr;

@@ -3,6 +3,7 @@
 #include "tcad/Json/Json.h"
 #include "tcad/Support/Text.h"
 
+#include "llvm/ADT/CachedHashString.h"
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -50,6 +51,8 @@ public:
 private:
   void fail(size_t node, const std::string &message) { problems.emplace_back(node, message); }
 
+  size_t nodeWith(StringRef id) const { return byId.lookup(llvm::CachedHashStringRef(id)); }
+
   void readNode(size_t position, const Value &json) {
     const Value &data = json["data"];
     StringRef id = json["id"].text();
@@ -67,7 +70,7 @@ private:
     node.label = firstText({data["name"].text(), data["label"].text(), node.type, id});
     node.isSubflow = json["type"].text() == "subflow" || node.type == "core.repeat" ||
                      node.type == "core.horizontal-repeat" || node.type == "core.subflow-proxy";
-    if (auto [first, isNew] = byId.try_emplace(id, nodes.size()); !isNew)
+    if (auto [first, isNew] = byId.try_emplace(llvm::CachedHashStringRef(id), nodes.size()); !isNew)
       return fail(first->second,
                   concatv("its id {0} is also that of {1}", quoted(id), quoted(node.label)));
     nodes.push_back(std::move(node));
@@ -80,7 +83,7 @@ private:
     StringRef id = parentIds[node];
     if (id.empty())
       return;
-    size_t parent = byId.lookup(id);
+    size_t parent = nodeWith(id);
     // The native editor does not mark subflows, so a custom package is one if it has children.
     if (parent != root && nodes[node].data->find("scope") &&
         !nodes[parent].type.starts_with("core."))
@@ -132,13 +135,14 @@ private:
       Link source;
     };
     std::vector<Edge> valid;
+    valid.reserve(edges.size());
     for (auto [at, json] : llvm::enumerate(edges)) {
       StringRef sourceId = json["source"].text();
       StringRef targetId = json["target"].text();
       if (observables.contains(targetId) || observables.contains(sourceId))
         continue;
-      size_t source = byId.lookup(sourceId);
-      size_t target = byId.lookup(targetId);
+      size_t source = nodeWith(sourceId);
+      size_t target = nodeWith(targetId);
       if (source == root || target == root) {
         fail(std::max(source, target),
              concatv("edges[{0}] runs from {1} to {2}, but there is no node {3}", at,
@@ -210,7 +214,7 @@ private:
   Diagram diagram;
   std::vector<DiagramNode> &nodes = diagram.nodes;
   std::vector<StringRef> parentIds;
-  llvm::DenseMap<StringRef, size_t> byId;
+  llvm::DenseMap<llvm::CachedHashStringRef, size_t> byId;
   llvm::DenseSet<StringRef> observables;
   /// For each node, the operands that do not exist yet.
   std::vector<size_t> waiting;
