@@ -33,6 +33,11 @@ install_packages() {
   fi
   echo "Installing${as_root[*]:+ with sudo}: ${missing[*]}" >&2
   "${as_root[@]}" apt-get update -qq >&2 </dev/null
+  if [[ -z $(apt-cache policy libmlir-22-dev) ]]; then
+    echo "apt has no MLIR 22. On Debian 12, add the suite bookworm-security to its sources;" \
+      "elsewhere, install MLIR 22 and set MLIR_DIR." >&2
+    return 1
+  fi
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
 }
