@@ -38,6 +38,9 @@ void reducePageFaults() {
 #endif
 }
 
-void surviveFileSizeLimit() { std::signal(SIGXFSZ, SIG_IGN); }
+void surviveFailedWrites() {
+  std::signal(SIGXFSZ, SIG_IGN);
+  std::signal(SIGPIPE, SIG_IGN);
+}
 
 } // namespace tcad

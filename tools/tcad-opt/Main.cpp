@@ -134,7 +134,7 @@ private:
 int main(int argc, char **argv) {
   reducePageFaults();
   llvm::InitLLVM init(argc, argv);
-  surviveFileSizeLimit();
+  surviveFailedWrites();
   llvm::cl::SetVersionPrinter([](raw_ostream &os) { os << "tcad-opt " TCAD_VERSION "\n"; });
   registerTcadPasses();
   mlir::registerCanonicalizerPass();

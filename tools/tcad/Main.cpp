@@ -134,7 +134,7 @@ Expected<int> run(ArrayRef<StringRef> words) {
 int main(int argc, char **argv) {
   reducePageFaults();
   llvm::InitLLVM init(argc, argv);
-  surviveFileSizeLimit();
+  surviveFailedWrites();
   Expected<int> status = run(SmallVector<StringRef>(argv + 1, argv + argc));
   if (status)
     return *status;

@@ -7,7 +7,8 @@ namespace tcad {
 /// and does nothing where it cannot.
 void reducePageFaults();
 
-/// Makes a write past the limit on file size fail as on a full disk. Call it after `InitLLVM`.
-void surviveFileSizeLimit();
+/// Makes a write to a closed pipe, or past the limit on file size, fail as on a full disk instead
+/// of ending the process. Call it after `InitLLVM`.
+void surviveFailedWrites();
 
 } // namespace tcad

@@ -28,8 +28,6 @@ def capped(*command, stack=8 * MIB, file_size=None, **streams):
         limits |= {resource.RLIMIT_STACK: stack}
 
     def restrict():
-        # Otherwise a failed write ends the process, and tcad's own handling is never reached.
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGXFSZ, signal.SIGPIPE])
         for kind, limit in limits.items():
             if limit is not None:
                 resource.setrlimit(kind, (limit, limit))
