@@ -230,6 +230,10 @@ Error Options::merge(const Value &object) {
   Error errors = Error::success();
   for (const auto &[key, value] : object.entries())
     errors = llvm::joinErrors(std::move(errors), set(key, value));
+  // These are short for entries of dims. The order of keys must not decide between the two.
+  for (StringRef key : {"B", "T", "S"})
+    if (const Value &entry = object["dims"][key]; !entry.isNone() && !object[key].isNone())
+      errors = llvm::joinErrors(std::move(errors), set(key, object[key]));
   return errors;
 }
 
