@@ -42,6 +42,20 @@ public:
     device.isCalibrated = true;
     knownPeak = device.rateOf(ComputeUnit::Matrix, type);
     knownBandwidth = device.bandwidth;
+    // Few timings leave a rate loose, so it passes a known peak only if a timing does.
+    double cached = 0;
+    for (const CacheLevel &cache : device.caches)
+      cached = std::max(cached, cache.bytes);
+    auto outruns = [&](double rate, auto amountOf) {
+      return !(rate > 1) || llvm::any_of(timings, [&](const Timing &timing) {
+        return amountOf(timing.kernel) > rate * timing.seconds;
+      });
+    };
+    if (!outruns(knownPeak, std::mem_fn(&Kernel::flops)))
+      mostRate = knownPeak;
+    if (!outruns(knownBandwidth,
+                 [&](const Kernel &k) { return k.bytes() > cached ? k.bytes() : 0; }))
+      mostBandwidth = knownBandwidth;
   }
 
   /// A pattern search, from several starts.
@@ -70,14 +84,15 @@ public:
 private:
   void apply(const Point &point) {
     auto at = [&](Constant constant) { return std::exp(std::clamp(point[constant], -80.0, 80.0)); };
-    // A rate that the profile knows stays its peak, unless the timings exceed it.
-    double peak = at(Rate) < knownPeak ? knownPeak : at(Rate);
+    double rate = std::min(at(Rate), mostRate);
+    double peak = rate < knownPeak ? knownPeak : rate;
     device.peaks[0][type] = peak;
-    double bandwidth = isBandwidthMeasured ? knownBandwidth : at(Bandwidth);
+    double bandwidth =
+        isBandwidthMeasured ? knownBandwidth : std::min(at(Bandwidth), mostBandwidth);
     device.bandwidth = std::max(knownBandwidth, bandwidth);
     device.launchSeconds = at(Launch);
     Efficiency &efficiency = device.efficiency;
-    efficiency.products = at(Rate) / peak;
+    efficiency.products = rate / peak;
     efficiency.memory = bandwidth / device.bandwidth;
     efficiency.halfRows = at(HalfRows);
     efficiency.halfColumns = at(HalfColumns);
@@ -131,6 +146,7 @@ private:
   DType type;
   bool isBandwidthMeasured;
   double knownPeak, knownBandwidth;
+  double mostRate = INFINITY, mostBandwidth = INFINITY;
 };
 
 Value entryOf(const Profile &fitted, Value::Map entry, ArrayRef<Timing> timings) {

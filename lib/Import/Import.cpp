@@ -81,6 +81,8 @@ Expected<Imported> importIR(const ImportRequest &request) {
   auto module =
       mlir::parseSourceString<mlir::ModuleOp>(bytes, request.context, request.source.path);
   StringRef extension = llvm::sys::path::extension(request.source.path);
+  if (!module && (extension.equals_insensitive(".csv") || extension.equals_insensitive(".tsv")))
+    return makeError("this is a table, not a model; tcad pack and tcad calibrate read tables");
   if (!module && !extension.empty() && !extension.starts_with(".mlir"))
     messages.insert(0, "this is neither JSON nor ONNX, and not valid MLIR: ");
   if (!module)

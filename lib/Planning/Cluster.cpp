@@ -52,6 +52,11 @@ private:
     if (isWhole ? devices != request.gpus : request.gpus % devices != 0)
       return makeError("the parallel degrees multiply to {0}, which {1} gpus = {2}",
                        pinned.devices(), isWhole ? "is not" : "does not divide", request.gpus);
+    auto sizes = llvm::make_first_range(model.work);
+    if (int64_t batch = request.globalBatch.value_or(0);
+        llvm::none_of(sizes, [&](int64_t size) { return batch % size == 0; }))
+      return makeError("globalBatch = {0} is not a multiple of the micro-batch, {1}", batch,
+                       llvm::join(llvm::map_to_vector(sizes, llvm::itostr), " or "));
     std::string problem = rules.whyUneven(pinned);
     if (problem.empty() && isWhole && request.globalBatch && model.work.size() == 1)
       problem = whyUnevenBatch(pinned, batchUnit, *request.globalBatch);

@@ -70,12 +70,18 @@ private:
 
   bool isOutOfTime() const { return plan.proof == Proof::OutOfTime; }
 
-  /// Of tilings that score alike, the one that moves the least is best.
+  /// Leads the search to less traffic where scores are alike.
   double tieBreak(const TileCost &cost) const {
     double product = 1;
     for (size_t level = 0; level < levels; ++level)
       product *= cost.traffic[level];
     return std::log(product);
+  }
+
+  /// Decides between equal scores, so that no tiling beats the best in time, energy and memory.
+  std::array<double, 4> rankOf(const TileCost &cost) const {
+    return {cost.seconds, std::isnan(cost.joules) ? tieBreak(cost) : cost.joules, cost.bytes,
+            tieBreak(cost)};
   }
 
   TileCost consider(const Choice &choice) {
@@ -86,7 +92,7 @@ private:
     if (cost.overflows)
       return cost;
     double score = request.objective.scoreOf(cost);
-    if (score < bestScore || (score == bestScore && tieBreak(cost) < tieBreak(plan.best.cost))) {
+    if (score < bestScore || (score == bestScore && rankOf(cost) < rankOf(plan.best.cost))) {
       bestScore = score;
       plan.best = {tiles, cost};
     }

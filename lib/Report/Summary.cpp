@@ -136,6 +136,11 @@ Section cluster(const CostAnalysis &analysis) {
                            {"Their price", "cluster.dollars", Unit::Dollars}})
     if (!analysis.figures[line.key].isNone())
       addLine(section, analysis, line);
+  if (!analysis.figures["cluster.days"].isNone() && !analysis.figures["cost.gpuHours"].isNone())
+    section.items.emplace_back(concatv("This times each op in {0}. The GPU-hours above assume a "
+                                       "fixed MFU in 16 bits or fewer.",
+                                       nameOf(analysis.modelType())),
+                               Tone::Faint);
   return section;
 }
 

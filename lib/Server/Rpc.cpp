@@ -110,9 +110,12 @@ Expected<Answer> Session::ask(const Query &query, const Value &request) const {
   for (const auto &[key, value] : request.entries())
     if (key != "options" && key != "path" && key != "document")
       arguments.emplace_back(key, value);
-  if (takesModel) {
-    const Value &path = request["path"];
-    const Value &document = request["document"];
+  const Value &path = request["path"];
+  const Value &document = request["document"];
+  bool isReplaced = llvm::any_of(query.params, [&](const QueryParam &param) {
+    return param.replacesModel && !request[param.name].isNone();
+  });
+  if (takesModel && !(isReplaced && path.isNone() && document.isNone())) {
     if (path.isNone() == document.isNone() && (model.isNone() || !path.isNone()))
       return makeError("give the model as one of path and document");
     if (!path.isNone() && !path.asString())

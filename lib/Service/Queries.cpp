@@ -20,6 +20,8 @@ Error checkArgument(const QueryParam &param, const Value &value) {
   case QueryParam::Flag:
     return value.asBool() ? Error::success() : mustBe("true or false", value);
   case QueryParam::Number:
+    if (value.text().ends_with("%"))
+      return mustBe("a plain number, as in 0.1 for 10%", value);
     return value.asDouble() >= 0 ? Error::success() : mustBe("a number of at least 0", value);
   case QueryParam::Count:
     return value.asInt64() >= 0 ? Error::success() : mustBe("a whole number of at least 0", value);

@@ -285,6 +285,11 @@ void Sweep::runInner(const OpenModel *model, StringRef problem, std::vector<Cell
       Amount amount = analysis.figures.amount(key);
       // Dividing by zero makes a formula with no value.
       formulas.push_back(amount.complete ? amount.known.substitute(fixed) : Expr(1) / 0);
+      SymbolSet free;
+      formulas.back().collectSymbols(free);
+      for (const std::string &symbol : free)
+        if (unknown.empty() && !llvm::is_contained(symbols, symbol))
+          unknown = concatv("{0} is not known: it needs a value for {1}", key, symbol);
     }
   }
   CompiledFormulas compiled(formulas, symbols);

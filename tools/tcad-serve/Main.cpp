@@ -37,6 +37,10 @@ Expected<int> bindPort(httplib::Server &server, const std::string &host, const V
 }
 
 Error serve(ArrayRef<StringRef> words) {
+  if (!words.empty() && words[0] == "--version") {
+    llvm::outs() << "tcad " TCAD_VERSION "\n";
+    return Error::success();
+  }
   TCAD_TRY(CommandLine line, CommandLine::parse(serveCommand().params, words));
   Value arguments = line.arguments;
   if (arguments["model"].isNone())

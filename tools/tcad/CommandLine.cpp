@@ -86,7 +86,7 @@ private:
 
   Error flag(StringRef word) {
     std::string name = flagName(word.ltrim('-').split('=').first);
-    std::vector<std::string> known = {"json", "help", "output", "options", "dim", "force"};
+    std::vector<std::string> known = {"json", "help", "output", "options", "dim"};
     auto is = [&](StringRef key) { return known.emplace_back(flagName(key)) == name; };
     if (name == "json" || name == "help" || name == "h" || name == "force") {
       (name == "json"    ? result.wantsJson
@@ -108,12 +108,14 @@ private:
       if (is(info.key) || (name == "dim" && info.key == "dims")) {
         TCAD_TRY(StringRef text, valueOf(word, info.form == OptionForm::Bool));
         settings.emplace_back(info.key, text);
+        result.optionFlags.emplace_back(info.key.size() == 1 ? "dims" : info.key, name);
         return Error::success();
       }
     for (StringRef key : parallelKeys)
       if (is(key)) {
         TCAD_TRY(StringRef text, valueOf(word, key == "sequenceParallel"));
         settings.emplace_back("parallel", concatv("{0}={1}", key, text));
+        result.optionFlags.emplace_back("parallel", name);
         return Error::success();
       }
     StringRef nearest = nearestMatch(name, llvm::to_vector_of<StringRef>(known));
@@ -134,10 +136,20 @@ Expected<CommandLine> CommandLine::parse(ArrayRef<QueryParam> params, ArrayRef<S
   return Parser(params, words).parse();
 }
 
+std::vector<std::string> CommandLine::flagsIgnoredBy(const Query &query) const {
+  std::vector<std::string> ignored;
+  for (const auto &[key, flag] : optionFlags)
+    if (!query.options.empty() && !llvm::is_contained(query.options, key))
+      ignored.push_back("--" + flag);
+  return ignored;
+}
+
 std::vector<std::string> flagsOf(const Query &query) {
   std::vector<std::string> flags{"--help", "--options"};
   if (query.run)
     flags.insert(flags.end(), {"--json", "--output"});
+  if (!query.documentsHelp.empty())
+    flags.emplace_back("--force");
   for (const QueryParam &param : query.params)
     if (param.place == QueryParam::Named)
       flags.push_back("--" + flagName(param.name));
@@ -162,7 +174,11 @@ void printCommandHelp(const Query &query, raw_ostream &os) {
   }
   if (query.run) {
     own.rows.push_back({"--json", "Answer in JSON"});
-    own.rows.push_back({"-o FILE", "Write to a file"});
+    if (query.documentsHelp.empty())
+      own.rows.push_back({"-o FILE", "Write to a file"});
+    else
+      own.rows.insert(own.rows.end(),
+                      {{"-o PATH", query.documentsHelp}, {"--force", "Replace files that exist"}});
   }
   Section shared{"Options", {{}, {}}};
   shared.rows.push_back({"--options FILE", "A JSON file of the options below; flags override it"});

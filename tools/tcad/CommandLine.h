@@ -9,6 +9,8 @@ struct CommandLine {
   Value::Map arguments;
   Options options;
   Value::List optionFiles;
+  /// The options that flags set, each with its flag.
+  std::vector<std::pair<StringRef, std::string>> optionFlags;
   bool wantsJson = false;
   bool wantsHelp = false;
   bool replacesFiles = false;
@@ -16,6 +18,8 @@ struct CommandLine {
 
   /// `words` follow the command's name. Flags override a file of options wherever it comes.
   static Expected<CommandLine> parse(ArrayRef<QueryParam> params, ArrayRef<StringRef> words);
+
+  std::vector<std::string> flagsIgnoredBy(const Query &query) const;
 };
 
 /// All that `query` takes, each with its dashes.

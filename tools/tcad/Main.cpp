@@ -93,6 +93,8 @@ Expected<int> runCommand(const Query &query, ArrayRef<StringRef> words) {
   for (const Value &file :
        llvm::concat<Value>(line.optionFiles, line.options.stereotypes, line.options.profiles))
     TCAD_CHECK(checkNotSameFile(file.text(), line.output));
+  for (const std::string &flag : line.flagsIgnoredBy(query))
+    llvm::WithColor::warning() << flag << " has no effect on " << query.name << "\n";
   Workspace workspace;
   TCAD_TRY(Answer answer, query.ask(workspace, line.arguments, line.options, ProgressLine()));
   for (const Finding &finding : answer.warnings)

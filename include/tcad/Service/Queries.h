@@ -26,6 +26,8 @@ struct QueryParam {
   Kind kind;
   StringRef help;
   Place place = Named;
+  /// Given this, the query takes no model.
+  bool replacesModel = false;
 };
 
 /// A key of a query's answer in JSON.
@@ -75,6 +77,8 @@ struct Query {
   std::vector<AnswerKey> keys;
   /// The options that bear on it; empty if all do.
   std::vector<StringRef> options;
+  /// What `-o` does, if it writes documents, which replace others only if that is asked for.
+  StringRef documentsHelp;
 
   /// Checks `arguments`, and runs the query.
   Expected<Answer> ask(const Workspace &workspace, const Value &arguments, const Options &options,

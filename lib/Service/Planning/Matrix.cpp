@@ -246,7 +246,7 @@ Query matrixQuery() {
        {"naive", "object", "The same for the naive one"},
        {"tiled", "object", "The same for the tiled one"},
        {"curves", "object", "Time against intensity"}},
-      {"hardware", "profiles"}};
+      {"dtype", "hardware", "profiles"}};
 }
 
 } // namespace tcad::queries

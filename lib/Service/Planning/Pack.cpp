@@ -145,9 +145,16 @@ Value::Map describe(const ArenaBuffer &buffer, int64_t offset, StringRef id) {
 /// Every column of the table, with `offset` added or replaced.
 void writeTable(const Table &table, ArrayRef<int64_t> offsets, raw_ostream &os) {
   size_t at = table.find("offset").value_or(table.columns.size());
+  SmallVector<ptrdiff_t> numberColumns;
+  for (StringRef name : {"lower", "upper", "size", "alignment"})
+    if (std::optional<size_t> column = table.find(name))
+      numberColumns.push_back(static_cast<ptrdiff_t>(*column));
   auto write = [&](ArrayRef<std::string> cells, const Value &offset) {
     Value::List row(std::max(cells.size(), at + 1));
-    for (auto [target, cell] : llvm::zip(row, cells)) {
+    for (auto [target, column, given] : llvm::zip(row, table.columns, cells)) {
+      // A decimal comma is not read in a table that commas separate.
+      bool isNumber = llvm::is_contained(numberColumns, &column - table.columns.data());
+      std::string cell = isNumber ? table.numberText(given) : given;
       std::optional<Rational> number = Rational::parse(cell);
       target = number && number->decimal() == cell ? Value(*number) : cell;
     }

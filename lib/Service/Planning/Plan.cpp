@@ -269,6 +269,16 @@ Value describe(const ServingPlan &plan, int64_t concurrency, double budget) {
       {"decodeTokensPerSecond", realValue(static_cast<double>(concurrency) / plan.stepSeconds)}};
 }
 
+std::string whyNoneServes(const ServingResult &result) {
+  std::string text = "nothing fits: even one sequence needs more memory than a device has, however "
+                     "the model is split";
+  if (result.closest && 2 * result.closest->overhead > result.closest->bytes())
+    text += concatv("; {0} is the activations and logits of reading the whole context at once, "
+                    "which no split divides",
+                    formatBytes(result.closest->overhead));
+  return text;
+}
+
 Expected<Answer> planServing(const Question &question, const CostAnalysis &analysis,
                              const Machine &machine) {
   TCAD_TRY(ServingResult result, planServing(analysis, machine.device, machine.budget));
@@ -294,7 +304,10 @@ Expected<Answer> planServing(const Question &question, const CostAnalysis &analy
        {"Decode step", "decodeSecondsPerStep", Unit::Seconds},
        {"Tokens/s", "decodeTokensPerSecond", Unit::Count}});
   table.items.emplace_back(
-      "Decoding is a roofline bound, with the transfers between devices added.", Tone::Faint);
+      !analysis.figures["throughput.decodeSecondsPerStep"].isNone()
+          ? "Decoding is a roofline bound, with the transfers between devices added."
+          : "No decoding time is known: the model does not decode, or the profile lacks its rate.",
+      Tone::Faint);
   const Value &context = analysis.figures["options.T"];
   Answer answer = answerWith(
       json,
@@ -308,8 +321,7 @@ Expected<Answer> planServing(const Question &question, const CostAnalysis &analy
   answer.verdict = !fits.empty() && result.fits[0].devices() <= gpus.value_or(INT64_MAX);
   if (!answer.verdict)
     answer.warnings.push_back({"fit", Severity::Error, "",
-                               fits.empty() ? "nothing fits: even one sequence needs more memory "
-                                              "than a device has, however the model is split"
+                               fits.empty() ? whyNoneServes(result)
                                             : concatv("it takes {0} devices, but gpus is {1}",
                                                       result.fits[0].devices(), gpus.value_or(0))});
   return answer;
@@ -320,8 +332,14 @@ Expected<Answer> plan(const Question &question) {
            question.workspace.open(question.arguments["model"], question.options,
                                    Workspace::Need::Analysis));
   TCAD_TRY(Machine machine, Machine::of(question, *model->analysis));
-  return question.arguments["serve"].isTrue() ? planServing(question, *model->analysis, machine)
-                                              : planTraining(question, *model->analysis, machine);
+  TCAD_TRY(Answer answer, question.arguments["serve"].isTrue()
+                              ? planServing(question, *model->analysis, machine)
+                              : planTraining(question, *model->analysis, machine));
+  // The other findings are about a split and a budget that the plans replace.
+  for (const Finding &finding : model->analysis->findings)
+    if (finding.rule == "position-limit")
+      answer.warnings.push_back(finding);
+  return answer;
 }
 
 } // namespace

@@ -180,7 +180,8 @@ Query scaleQuery() {
           {{"doc", "object", "The new document"},
            {"achieved", "number", "Its parameters"},
            {"changes", "object", "Each changed symbol, from and to"}},
-          {"configuration", "stereotypes"}};
+          {"configuration", "stereotypes"},
+          "Write the document to a file"};
 }
 
 Query mupQuery() {
@@ -195,7 +196,8 @@ Query mupQuery() {
           mup,
           {{"rungs", "array", "Each width's document, parameters and multipliers"},
            {"baseWidth", "number", "The base's width"}},
-          {"configuration", "stereotypes"}};
+          {"configuration", "stereotypes"},
+          "Write the documents to a folder; with --json, the answer to a file"};
 }
 
 } // namespace tcad::queries

@@ -209,21 +209,22 @@ Expected<Answer> tile(const Question &question) {
 
 Query tileQuery() {
   using enum QueryParam::Kind;
-  return {"tile",
-          "Search tile sizes for products and convolutions, at each cache level",
-          "tile --matmul 4096x4096x4096 --hardware a100-80 --pareto",
-          {{"model", Model, modelParam.help, QueryParam::OptionalPositional},
-           {"node", Text, "The node whose products to tile; by default all",
-            QueryParam::OptionalPositional},
-           {"matmul", Text, "MxNxK, in place of a model"},
-           {"objective", Text, "time (the default), memory, energy, or a mix: time=2,energy=1"},
-           {"pareto", Flag, "List the tilings that no other beats in all three"},
-           {"tiles", Texts, "Price these instead, innermost first: 64x64x16,128x128x32,..."},
-           timeLimitParam,
-           rowsParam},
-          tile,
-          {{"products", "array", "For each product: tiles, traffic, occupancy, waves and time"}},
-          inferenceOptions()};
+  return {
+      "tile",
+      "Search tile sizes for products and convolutions, at each cache level",
+      "tile --matmul 4096x4096x4096 --hardware a100-80 --pareto",
+      {{"model", Model, modelParam.help, QueryParam::OptionalPositional},
+       {"node", Text, "The node whose products to tile; by default all",
+        QueryParam::OptionalPositional},
+       {"matmul", Text, "MxNxK, in place of a model", QueryParam::Named, /*replacesModel=*/true},
+       {"objective", Text, "time (the default), memory, energy, or a mix: time=2,energy=1"},
+       {"pareto", Flag, "List the tilings that no other beats in all three"},
+       {"tiles", Texts, "Price these instead, innermost first: 64x64x16,128x128x32,..."},
+       timeLimitParam,
+       rowsParam},
+      tile,
+      {{"products", "array", "For each product: tiles, traffic, occupancy, waves and time"}},
+      inferenceOptions()};
 }
 
 } // namespace tcad::queries

@@ -72,8 +72,9 @@ Expected<ScalableModel> ScalableModel::open(const Workspace &workspace, const Va
   TCAD_TRY(model.original, workspace.open(file, options, Workspace::Need::Analysis));
   const CostAnalysis &analysis = model.analysis();
   if (analysis.format() != "design" && !model.isConfig())
-    return makeError("{0}: only a design or a config has symbols to scale, and this is a {1} file",
-                     printable(file.path), analysis.format());
+    return makeError(
+        "{0}: only a design or a config has symbols to scale, and the format of this is {1}",
+        printable(file.path), analysis.format());
   if (analysis.figures["params.total"].isNone())
     return makeError("{0}: its number of parameters is not known; tcad analyze says why",
                      printable(file.path));

@@ -62,6 +62,11 @@ test("a model is a path, a preset, a document or an upload", async () => {
   assert.equal(await total({ path: JSON.parse(upload.body).path }), 180);
 });
 
+test("a product to tile stands in for the served model", async () => {
+  assert.equal((await server.ask("tile", { matmul: "64x32x16" })).products[0].shape, "64x32x16");
+  await isRefused({ matmul: "64x32x16", path: "gpt2" }, /either MODEL or --matmul/, "tile");
+});
+
 test("selected nodes come with the assumptions and the unresolved metrics", async () => {
   const report = await server.ask("analyze", { path: "custom.json", nodes: ["classifier"] });
   assert.deepEqual(
