@@ -238,6 +238,7 @@ tcad_library(TCADService MLIR
   Service/Planning/Roofline.cpp
   Service/Planning/Scale.cpp
   Service/Planning/Schedule.cpp
+  Service/Planning/Serve.cpp
   Service/Planning/Sweep.cpp
   Service/Planning/Tile.cpp
   Service/Queries.cpp
