@@ -44,6 +44,15 @@ class Run:
 
 
 @dataclass
+class Race:
+    """Milliseconds for tcad's process, a peer's process, and the peer's analysis alone."""
+
+    ours: float
+    whole: float
+    alone: float
+
+
+@dataclass
 class Row:
     work: str
     figure: str
@@ -180,53 +189,47 @@ class Bench:
     def analyze(self, *arguments: str | Path) -> Command:
         return [self.tcad, "analyze", "--json", *arguments]
 
-    def peer(self, peer: str, model: str) -> tuple[float, float] | None:
-        """Milliseconds for the peer's process and for its analysis alone, unless it fails."""
+    def race(self, ours: Command, peer: str, model: str, runs: int) -> Race | None:
+        """The two take turns, as in `medians`. None if the peer fails."""
         assert self.peer_python
         command: Command = [self.peer_python, SHARED / "tools" / "peer_cost.py", peer, model]
-        whole, alone = [], []
-        for _ in range(self.slow_runs + 1):
+        rounds = []
+        for _ in range(runs + 1):
             start = time.perf_counter()
             done = subprocess.run(command, capture_output=True, text=True, check=False)
+            whole = 1000 * (time.perf_counter() - start)
             if done.returncode != 0:
                 print(f"{peer} on {model}: {done.stderr.strip()[-300:]}", file=sys.stderr)
                 return None
-            whole.append(1000 * (time.perf_counter() - start))
-            alone.append(1000 * json.loads(done.stdout.splitlines()[-1])["seconds"])
-        return statistics.median(whole[1:]), statistics.median(alone[1:])
+            alone = 1000 * json.loads(done.stdout.splitlines()[-1])["seconds"]
+            rounds.append((medians([ours], 3)[0].ms, whole, alone))
+        return Race(*map(statistics.median, zip(*rounds[1:], strict=True)))
 
-    def beside_idle(self, work: str, command: Command, share: float) -> tuple[float, list[Row]]:
+    def beside_idle(self, work: str, command: Command, share: float) -> Row:
         ours, idle = medians([command, [self.mlir_opt]], self.runs)
-        return ours.ms, [
-            Row(work, f"{ours.ms:.1f} ms"),
-            at_most(f"{work}, over idle mlir-opt's {idle.ms:.1f} ms", ours.ms / idle.ms, share, ""),
-        ]
+        work += f": {ours.ms:.1f} ms, over idle mlir-opt's {idle.ms:.1f}"
+        return at_most(work, ours.ms / idle.ms, share, "")
 
     def config(self) -> Iterator[Row]:
         """The peers' operating point is one sequence of 512 tokens."""
         work = "Llama-3-8B config"
         command = self.analyze(REFERENCE / "hf" / "llama-3-8b.config.json", "--dims=B=1,T=512")
-        ours, rows = self.beside_idle(work, command, 0.25)
-        yield from rows
-        times = []
+        yield self.beside_idle(work, command, 0.25)
         for peer in ("fvcore", "torchinfo", "flopcounter") if self.peer_python else ():
-            theirs = self.peer(peer, "llama-3-8b")
-            yield Row(f"{work}, by {peer}", f"{theirs[0]:,.0f} ms" if theirs else "fails")
-            times += [theirs[0]] if theirs else []
-        if times:
-            gain = min(times) / ours
-            yield Row(f"{work}, gain on the fastest", f"{gain:,.0f}x", "at least 500x", gain >= 500)
+            if race := self.race(command, peer, "llama-3-8b", self.slow_runs):
+                gain = race.whole / race.ours
+                label = f"{work}: {peer}'s {race.whole:,.0f} ms, over {race.ours:.1f}"
+                yield Row(label, f"{gain:,.0f}x", "at least 500x", gain >= 500)
+            else:
+                yield Row(f"{work}: {peer}", "fails")
 
     def onnx(self) -> Iterator[Row]:
         for work, name, share in [("ResNet-50", "resnet50", 0.4), ("BERT-base", "bert_base", 0.6)]:
             command = self.analyze(*onnx_model(f"{name}.onnx"))
-            ours, rows = self.beside_idle(f"{work} ONNX", command, share)
-            yield from rows
-            if self.peer_python:
-                label = f"{work}, onnx's loading and shape inference alone"
-                theirs = self.peer("onnx", name)
-                figure = f"{theirs[1]:.1f} ms" if theirs else "fails"
-                yield Row(label, figure, "slower than tcad", ours < theirs[1] if theirs else None)
+            yield self.beside_idle(f"{work} ONNX", command, share)
+            if self.peer_python and (race := self.race(command, "onnx", name, self.runs)):
+                label = f"{work} ONNX: {race.ours:.1f} ms, over onnx's {race.alone:.1f}"
+                yield at_most(label, race.ours / race.alone, 1, "")
 
     def diagram(self, shape: str) -> Iterator[Row]:
         paths = [
@@ -287,7 +290,9 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=groups, default=groups, help="groups of rows")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="where to leave generated files")
     parser.add_argument("--runs", type=int, default=31, help="timed runs of a quick command")
-    parser.add_argument("--slow-runs", type=int, default=5, help="of peers, diagrams and packing")
+    parser.add_argument(
+        "--slow-runs", type=int, default=9, help="of PyTorch peers, diagrams and packing"
+    )
     given = parser.parse_args()
     if min(given.runs, given.slow_runs) < 1:
         parser.error("--runs and --slow-runs must be at least 1")
