@@ -3,28 +3,32 @@
 namespace tcad {
 namespace {
 
-/// The change in live bytes at the start of each step.
-template <typename Number, typename Size>
-std::vector<Number> changesOf(const Trace &trace, Size sizeOf) {
-  std::vector<Number> changes(trace.steps.size() + 1);
+using SizeOf = function_ref<const Expr &(size_t)>;
+
+/// Calls `use` with the change in live bytes at the start of each step.
+void forEachChange(const Trace &trace, SizeOf sizeOf, function_ref<void(const Expr &)> use) {
+  // Kept apart, most of these are one buffer's formula and take no memory of their own.
+  std::vector<Expr> made(trace.steps.size()), freed(trace.steps.size() + 1);
   for (auto [at, buffer] : llvm::enumerate(trace.buffers)) {
-    changes[buffer.firstStep] += sizeOf(at);
-    changes[buffer.lastStep + 1] -= sizeOf(at);
+    made[buffer.firstStep] += sizeOf(at);
+    freed[buffer.lastStep + 1] += sizeOf(at);
   }
-  changes.pop_back();
-  return changes;
+  for (auto [more, less] : llvm::zip(made, freed))
+    use(more == less ? 0 : more - less);
 }
 
-Expr peakFormula(const Trace &trace, function_ref<const Expr &(size_t)> sizeOf) {
+Expr peakFormula(const Trace &trace, SizeOf sizeOf) {
   RunningMax peak;
-  Expr live;
-  std::vector<Expr> changes = changesOf<Expr>(trace, sizeOf);
-  for (auto [step, change] : llvm::enumerate(changes)) {
-    live += change;
+  std::optional<Expr> live;
+  forEachChange(trace, sizeOf, [&](const Expr &change) {
     // A step that the next one only adds to cannot be the peak.
-    if (step + 1 == changes.size() || !provablyAtLeast(changes[step + 1], 0))
-      peak.add(live);
-  }
+    if (!live)
+      live.emplace();
+    else if (!provablyAtLeast(change, 0))
+      peak.add(*live);
+    *live += change;
+  });
+  peak.add(live.value_or(0));
   return peak.result();
 }
 
@@ -72,25 +76,27 @@ Peak findPeak(const Trace &trace, const OperatingPoint &point, bool countsWeight
                                                                              : nothing;
   };
   Peak peak{{peakFormula(trace, sizeOf), trace.unresolved.empty()}};
-  std::vector<Rational> sizes;
+  std::vector<Expr> sizes;
   sizes.reserve(trace.buffers.size());
-  for (size_t at = 0; at < trace.buffers.size(); ++at) {
-    std::optional<Rational> size = sizeOf(at).evaluate(point.values);
-    if (!size)
+  for (size_t at = 0; at < trace.buffers.size(); ++at)
+    if (!sizes.emplace_back(sizeOf(at).substitute(point.values)).isConstant())
       return peak;
-    sizes.push_back(*size);
-  }
-  peak.timeline = changesOf<Rational>(trace, [&](size_t at) { return sizes[at]; });
-  for (size_t step = 1; step < peak.timeline.size(); ++step)
-    peak.timeline[step] += peak.timeline[step - 1];
+  auto numberOf = [](const Expr &bytes) { return bytes.constant().value_or(0); };
+  Expr live;
+  peak.timeline.reserve(trace.steps.size());
+  forEachChange(
+      trace, [&](size_t at) -> const Expr & { return sizes[at]; },
+      [&](const Expr &change) { peak.timeline.push_back(numberOf(live += change)); });
   if (peak.timeline.empty())
     return peak;
   size_t step = llvm::max_element(peak.timeline) - peak.timeline.begin();
   peak.step = step;
   for (auto [at, buffer] : llvm::enumerate(trace.buffers))
-    if (buffer.firstStep <= step && step <= buffer.lastStep && sizes[at].sign() > 0)
+    if (buffer.firstStep <= step && step <= buffer.lastStep && numberOf(sizes[at]).sign() > 0)
       peak.live.push_back(at);
-  llvm::stable_sort(peak.live, [&](size_t a, size_t b) { return sizes[a] > sizes[b]; });
+  llvm::stable_sort(peak.live, [&](size_t a, size_t b) {
+    return sizes[a] != sizes[b] && numberOf(sizes[a]) > numberOf(sizes[b]);
+  });
   return peak;
 }
 

@@ -115,33 +115,41 @@ Value describeTimeline(const CostAnalysis &analysis, const Trace &trace, const P
   return points;
 }
 
-Value CostAnalysis::describeNode(NodeId id, bool withFormulas) const {
+Value CostAnalysis::describeNode(NodeId node, bool withFormulas) const {
+  Value::Map row;
+  row.reserve(32);
+  forEachEntry(node, withFormulas,
+               [&](StringRef key, const Value &value) { row.emplace_back(key, value); });
+  return row;
+}
+
+void CostAnalysis::forEachEntry(NodeId id, bool withFormulas,
+                                function_ref<void(StringRef, const Value &)> add) const {
   const ModelView::Node &node = view.nodes()[id];
   SmallVector<mlir::Value> inputs = view.inputsOf(id);
   SmallVector<mlir::Value> outputs = view.outputsOf(id);
-  Value::Map row;
-  row.reserve(32);
-  row.emplace_back("path", view.pathOf(id));
-  row.emplace_back("name", view.labelOf(id));
-  row.emplace_back("type", view.typeOf(id));
-  row.emplace_back("category", view.categoryOf(id));
+  add("path", view.pathOf(id));
+  add("name", view.labelOf(id));
+  add("type", view.typeOf(id));
+  add("category", view.categoryOf(id));
   for (StringRef key : {"id", "label"})
     if (Value entry = view.originOf(id, key); !entry.isNone())
-      row.emplace_back(key, entry);
-  row.emplace_back("parent", node.parent == ModelView::root ? Value() : view.pathOf(node.parent));
-  row.emplace_back("leaf", node.children.empty());
-  row.emplace_back("copies", point.valueOf(node.copies.stored));
-  row.emplace_back("executions", point.valueOf(node.copies.executed));
+      add(key, entry);
+  add("parent", node.parent == ModelView::root ? Value() : view.pathOf(node.parent));
+  add("leaf", node.children.empty());
+  add("copies", point.valueOf(node.copies.stored));
+  add("executions", point.valueOf(node.copies.executed));
   auto describeAll = [&](ArrayRef<mlir::Value> values) {
     Value::List list;
     for (mlir::Value value : values)
       list.push_back(describeTensor(value.getType()));
     return list;
   };
-  row.emplace_back("inputs", describeAll(inputs));
-  row.emplace_back("outputs", describeAll(outputs));
+  add("inputs", describeAll(inputs));
+  add("outputs", describeAll(outputs));
 
   Value::Map formulas;
+  formulas.reserve(4);
   Value::Map lowerBounds;
   auto addFigure = [&](StringRef key, const Amount &amount) {
     Value value = point.valueOf(amount.known);
@@ -149,7 +157,7 @@ Value CostAnalysis::describeNode(NodeId id, bool withFormulas) const {
       lowerBounds.emplace_back(key, std::exchange(value, {}));
     else if (withFormulas && !amount.known.isConstant())
       formulas.emplace_back(key, textOf(amount.known));
-    row.emplace_back(key, std::move(value));
+    add(key, value);
   };
   const ParameterCounts &counts = parameters.perNode[id];
   addFigure("params", counts.total);
@@ -164,10 +172,10 @@ Value CostAnalysis::describeNode(NodeId id, bool withFormulas) const {
   addFigure("gradientBytes", counts.gradientBytes);
   addFigure("optimizerBytes", counts.optimizerBytes);
   const std::optional<Rational> &live = liveBytes[id];
-  row.emplace_back("liveBytes", live && inferencePeak.bytes.complete ? Value(*live) : Value());
-  row.emplace_back("savedBytes", savedBytes.empty() ? Value() : point.valueOf(savedBytes[id]));
+  add("liveBytes", live && inferencePeak.bytes.complete ? Value(*live) : Value());
+  add("savedBytes", savedBytes.empty() ? Value() : point.valueOf(savedBytes[id]));
   if (!lowerBounds.empty())
-    row.emplace_back("lowerBounds", std::move(lowerBounds));
+    add("lowerBounds", std::move(lowerBounds));
   if (withFormulas) {
     auto describe = [&] {
       OpDescription description = describeOps(node.ops);
@@ -179,11 +187,10 @@ Value CostAnalysis::describeNode(NodeId id, bool withFormulas) const {
                              : nullptr;
     auto [rules, ruleInputs] =
         layer ? remembered(memo->mutex, memo->rules, layer, describe) : describe();
-    row.emplace_back("formulas", std::move(formulas));
-    row.emplace_back("rules", std::move(rules));
-    row.emplace_back("ruleInputs", std::move(ruleInputs));
+    add("formulas", std::move(formulas));
+    add("rules", rules);
+    add("ruleInputs", ruleInputs);
   }
-  return row;
 }
 
 Value::List CostAnalysis::describeUnresolved() const {

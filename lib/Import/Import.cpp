@@ -12,6 +12,7 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
+#include <cstring>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -51,8 +52,10 @@ Expected<std::vector<Stereotype>> loadUserStereotypes(const Options &options) {
 Expected<Imported> importJson(const ImportRequest &request) {
   // Layout is most of an editor's file.
   static constexpr StringRef layoutKeys[] = {"position", "measured", "route"};
-  bool isDiagram =
-      request.source.bytes.contains("\"source\"") && !request.source.bytes.contains("\"graph\"");
+  auto mentions = [bytes = request.source.bytes](StringRef key) {
+    return memmem(bytes.data(), bytes.size(), key.data(), key.size()) != nullptr;
+  };
+  bool isDiagram = mentions("\"source\"") && !mentions("\"graph\"");
   TCAD_TRY(Value document, parseJson(request.source.bytes,
                                      ArrayRef(layoutKeys).take_front(isDiagram ? SIZE_MAX : 0)));
   request.source.forget(request.source.bytes);

@@ -116,8 +116,14 @@ void writeJsonReport(const CostAnalysis &analysis, raw_ostream &os) {
   // One row at a time, so that a large model's rows are never all in memory.
   out << "  \"nodes\": [";
   llvm::ListSeparator comma(",");
-  for (NodeId node : analysis.view.preorder())
-    (out << comma << "\n    ").write(analysis.describeNode(node));
+  for (NodeId node : analysis.view.preorder()) {
+    out << comma << "\n    ";
+    StringRef before = "{\"";
+    analysis.forEachEntry(node, /*withFormulas=*/true, [&](StringRef key, const Value &value) {
+      (out << std::exchange(before, ",\"") << key << "\":").write(value);
+    });
+    out << "}";
+  }
   out << "\n  ]\n}\n";
 }
 

@@ -23,6 +23,9 @@ public:
 
   /// A node's path, type, shapes, figures and formulas: its row in the JSON report.
   Value describeNode(NodeId node, bool withFormulas = true) const;
+  /// The same row, an entry at a time.
+  void forEachEntry(NodeId id, bool withFormulas,
+                    function_ref<void(StringRef, const Value &)> add) const;
   /// `{path, name, metric, reason, cause}` for each figure that cannot be known.
   Value::List describeUnresolved() const;
   /// `{shape, numeric, dtype}`: the first keeps the symbols, and the second has their values.
