@@ -3,11 +3,17 @@
 namespace tcad {
 namespace {
 
-DType findCommonestType(const Parameters &parameters, const OperatingPoint &point) {
+DType findCommonestType(const ModelView &view, const Parameters &parameters,
+                        const OperatingPoint &point) {
   std::map<DType, size_t> counts;
   for (const StoredWeight &weight : parameters.weights)
     if (isFloat(weight.dtype) && weight.role != WeightRole::Buffer)
       ++counts[weight.dtype];
+  // Another dialect's function may take its weights as arguments.
+  if (counts.empty())
+    for (mlir::Type type : view.model()->getRegion(0).getArgumentTypes())
+      if (std::optional<DType> dtype = tensorOf(type).dtype; dtype && isFloat(*dtype))
+        ++counts[point.recast(*dtype)];
   return counts.empty() ? point.recast(DType::F32)
                         : llvm::max_element(counts, llvm::less_second())->first;
 }
@@ -79,7 +85,7 @@ CostAnalysis::CostAnalysis(Options given, ModelView model, OperatingPoint at, Pr
       compute(countCompute(view)), inference(traceInference(view, point, options)),
       inferencePeak(findPeak(inference, point)),
       liveBytes(liveBytesPerNode(view, inference, inferencePeak)), figures(point),
-      commonestType(findCommonestType(parameters, point)) {
+      commonestType(findCommonestType(view, parameters, point)) {
   Notes notes = notesOf(view.model());
   facts = notes.facts;
   llvm::append_range(assumptions,
@@ -93,6 +99,7 @@ CostAnalysis::CostAnalysis(Options given, ModelView model, OperatingPoint at, Pr
 
 Expected<std::unique_ptr<CostAnalysis>>
 CostAnalysis::run(mlir::Operation *model, const Options &options, ArrayRef<Finding> earlier) {
+  UnchangedIR unchanged;
   TCAD_TRY(Profile hardware, chooseProfile(options));
   TCAD_TRY(OperatingPoint point, OperatingPoint::resolve(model, options));
   ModelView view(model);

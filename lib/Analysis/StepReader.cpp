@@ -113,6 +113,7 @@ void StepReader::readForm(mlir::Operation *op, Step &step) {
     step.kind = form->kind;
   step.row = number(form->row);
   step.anyLayout = form->anyLayout;
+  step.writtenLayout = form->writtenLayout;
   for (const Shape &sizes : form->products)
     step.kernel.products.push_back(
         {number(sizes[0]), number(sizes[1]), number(sizes[2]), number(sizes[3])});

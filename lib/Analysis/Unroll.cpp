@@ -186,6 +186,7 @@ private:
 } // namespace
 
 Expected<KernelGraph> buildKernelGraph(const CostAnalysis &analysis) {
+  UnchangedIR unchanged;
   TCAD_CHECK(analysis.point.requireValues());
   for (const ModelView::Op &layer : analysis.view.layers())
     if (llvm::any_of(layer.op->getOperandTypes(), llvm::IsaPred<mlir::BaseMemRefType>))

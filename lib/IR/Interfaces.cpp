@@ -3,6 +3,15 @@
 #include "tcad/IR/Interfaces.cpp.inc"
 
 namespace tcad {
+namespace {
+
+thread_local uint64_t latestPeriod = 0, openScopes = 0;
+
+} // namespace
+
+UnchangedIR::UnchangedIR() : period(openScopes++ == 0 ? ++latestPeriod : latestPeriod) {}
+
+UnchangedIR::~UnchangedIR() { --openScopes; }
 
 StringRef nodeNameOf(mlir::Operation *op) {
   if (auto name = op->getAttrOfType<mlir::StringAttr>("name"))

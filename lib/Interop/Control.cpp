@@ -15,38 +15,46 @@ constexpr size_t maxCallDepth = 64;
 
 bool isNamed(mlir::Operation *op, StringRef name) { return op->getName().getStringRef() == name; }
 
-/// Results for the functions met during one outermost question. Without them, functions that each
-/// call the next twice would take exponential time.
+/// Results for the functions met since the IR last changed. Without them, functions that each call
+/// the next twice would take exponential time.
 template <typename Result>
 class CallCache {
 public:
-  /// `work` gives a function's result, and `fail` one for a reason.
-  static Result of(mlir::Operation *call, function_ref<Result(mlir::Operation *)> work,
+  /// `work` gives a function's result under `context`, and `fail` one for a reason.
+  static Result of(mlir::Operation *call, const RunContext &context,
+                   function_ref<Result(mlir::Operation *)> work,
                    function_ref<Result(std::string)> fail) {
-    static thread_local CallCache cache;
+    static thread_local std::optional<CallCache> kept;
+    UnchangedIR unchanged;
+    if (!kept || kept->period != unchanged.period)
+      kept.emplace().period = unchanged.period;
+    CallCache &cache = *kept;
     auto name = call->getAttrOfType<mlir::SymbolRefAttr>("callee");
-    mlir::Operation *callee = mlir::SymbolTable::lookupNearestSymbolFrom(call, name);
+    mlir::Operation *callee = cache.symbols.lookupNearestSymbolFrom(call, name);
     std::string shown = quoted(name.getLeafReference());
     if (!callee || !callee->getRegion(0).hasOneBlock())
       return fail(shown + (callee && !callee->getRegion(0).empty() ? " has several blocks"
                                                                    : " has no body here"));
-    if (auto found = cache.results.find(callee); found != cache.results.end())
+    Key key{callee, context.flash, context.recast};
+    if (auto found = cache.results.find(key); found != cache.results.end())
       return found->second;
     if (cache.open.size() == maxCallDepth || !cache.open.insert(callee))
       return fail(cache.open.contains(callee)
                       ? shown + " calls itself"
                       : concatv("calls nest more than {0} deep", maxCallDepth));
     Result result = work(callee);
-    cache.results[callee] = result;
+    cache.results[key] = result;
     cache.open.pop_back();
-    if (cache.open.empty())
-      cache.results.clear();
     return result;
   }
 
 private:
+  using Key = std::tuple<mlir::Operation *, bool, std::optional<DType>>;
+
+  uint64_t period = 0;
+  mlir::SymbolTableCollection symbols;
   llvm::SetVector<mlir::Operation *> open;
-  llvm::DenseMap<mlir::Operation *, Result> results;
+  std::map<Key, Result> results;
 };
 
 void addTo(OpCost &sum, const OpCost &part, const Expr &count) {
@@ -117,7 +125,7 @@ Repetition interop::repetitionOfLoop(mlir::Operation *op) {
 
 Expected<Storage> interop::storageOfCall(mlir::Operation *op, const RunContext &context) {
   auto [bytes, reason] = CallCache<Temporaries>::of(
-      op, [&](mlir::Operation *callee) { return temporariesOf(callee, context); },
+      op, context, [&](mlir::Operation *callee) { return temporariesOf(callee, context); },
       [](std::string why) { return Temporaries(0, std::move(why)); });
   if (!reason.empty())
     return makeError(reason);
@@ -125,11 +133,12 @@ Expected<Storage> interop::storageOfCall(mlir::Operation *op, const RunContext &
 }
 
 OpCost totalCostOf(mlir::Operation *op) {
+  UnchangedIR unchanged;
   if (auto weight = llvm::dyn_cast<WeightOpInterface>(op))
     return weight.getWeightInfo().isStored ? OpCost{.innerWeights = {op}} : OpCost();
   if (isNamed(op, "func.call"))
     return CallCache<OpCost>::of(
-        op, [](mlir::Operation *callee) { return costOfRegion(callee->getRegion(0)); },
+        op, {}, [](mlir::Operation *callee) { return costOfRegion(callee->getRegion(0)); },
         [](std::string reason) {
           return OpCost{std::nullopt, std::nullopt, true, std::move(reason)};
         });

@@ -25,7 +25,11 @@ ForeignOp ForeignOp::view(Storage::Kind kind) { return {{}, {kind, {0}}}; }
 ForeignOp ForeignOp::free() { return {{}, {Storage::View}}; }
 
 ForeignOp ForeignOp::copy(StringRef function) {
-  return {{}, {}, {KernelKind::Copy, function.str()}};
+  return {{},
+          {},
+          {.kind = KernelKind::Copy,
+           .function = function.str(),
+           .anyLayout = function == "pad" || function == "concat"}};
 }
 
 ForeignOp ForeignOp::pointwise(StringRef function, Expr flops) {

@@ -23,6 +23,12 @@ struct ForeignOp {
   static ForeignOp reduction(StringRef function, Expr flops, Expr row);
   /// `sizes` are batch, m, n and k.
   static ForeignOp product(StringRef function, Shape sizes, Expr otherFlops = 0);
+
+  /// It is written for images in `layout`, and could be for the other. None leaves it as it is.
+  void setLayout(std::optional<ImageLayout> layout) {
+    form.anyLayout = layout.has_value();
+    form.writtenLayout = layout;
+  }
 };
 
 // Each may take it that the shapes of the op's tensors are known.

@@ -98,6 +98,13 @@ SmallVector<Shape, 0> windowOf(mlir::AffineMap input, mlir::AffineMap output,
   return window[0].empty() ? SmallVector<Shape, 0>() : window;
 }
 
+std::optional<ImageLayout> layoutInName(LinalgOp linalg) {
+  StringRef name = linalg->getName().getStringRef();
+  if (name.contains("_nchw"))
+    return ImageLayout::Nchw;
+  return name.contains("_nhwc") ? std::optional(ImageLayout::Nhwc) : std::nullopt;
+}
+
 ForeignOp describeProduct(LinalgOp linalg, const Body &body, const Shape &extents) {
   SmallVector<mlir::AffineMap> maps = linalg.getIndexingMapsArray();
   Shape sizes(4, 1);
@@ -113,7 +120,7 @@ ForeignOp describeProduct(LinalgOp linalg, const Body &body, const Shape &extent
   ForeignOp described =
       ForeignOp::product(window.empty() ? "matmul" : "conv", sizes, body.flops * product(extents));
   described.form.window = window;
-  described.form.anyLayout = linalg->getName().getStringRef().contains("_nchw");
+  described.setLayout(layoutInName(linalg));
   return described;
 }
 
@@ -135,9 +142,10 @@ ForeignOp describeStructured(LinalgOp linalg) {
       function == "add" ? "sum" : function, flops,
       product(llvm::map_to_vector(reduced, [&](unsigned loop) { return (*extents)[loop]; })));
   // Windows that overlap are not rows.
-  if (!linalg.hasOnlyProjectedPermutations())
-    described.form = {.function = "pool",
-                      .anyLayout = linalg->getName().getStringRef().contains("_nchw")};
+  if (!linalg.hasOnlyProjectedPermutations()) {
+    described.form = {.function = "pool"};
+    described.setLayout(layoutInName(linalg));
+  }
   return described;
 }
 

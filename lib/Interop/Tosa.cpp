@@ -35,6 +35,11 @@ ForeignOp convolution(mlir::Operation *op, StringRef name) {
 
 ForeignOp alone(Expr flops) { return {{0, std::move(flops)}, {}, {}, "pooling"}; }
 
+ForeignOp onImages(ForeignOp described) {
+  described.setLayout(ImageLayout::Nhwc);
+  return described;
+}
+
 } // namespace
 
 ForeignOp describeTosa(mlir::Operation *op) {
@@ -46,15 +51,15 @@ ForeignOp describeTosa(mlir::Operation *op) {
     return ForeignOp::unsupported(op);
   Shape input = shapeOf(op->getOperand(0)), output = shapeOf(op->getResult(0));
   if (isOneOf({"conv2d", "conv3d", "depthwise_conv2d", "transpose_conv2d"}))
-    return convolution(op, name);
+    return name == "conv3d" ? convolution(op, name) : onImages(convolution(op, name));
   if (name == "matmul")
     return ForeignOp::product(name, {output[0], output[1], output[2], input[2]});
   if (isOneOf({"avg_pool2d", "max_pool2d"}))
-    return alone(product(output) * product(listOf(op, "kernel")));
+    return onImages(alone(product(output) * product(listOf(op, "kernel"))));
   if (name == "resize")
-    return alone(StringRef(concatv("{0}", op->getAttr("mode"))).contains("BILINEAR")
-                     ? 8 * product(output)
-                     : 0);
+    return onImages(alone(StringRef(concatv("{0}", op->getAttr("mode"))).contains("BILINEAR")
+                              ? 8 * product(output)
+                              : 0));
   if (StringRef kind = name; kind.consume_front("reduce_") || name == "argmax")
     return ForeignOp::reduction(kind, max(product(input) - product(output), 0),
                                 product(input) / product(output));

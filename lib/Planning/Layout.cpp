@@ -17,20 +17,58 @@ using enum ImageLayout;
 
 constexpr size_t nchw = 0, nhwc = 1;
 
+bool isImage(const KernelGraph::Tensor &tensor) {
+  return tensor.isData && tensor.shape.size() == 4;
+}
+
+SmallVector<Id, 3> imagesOf(const KernelGraph &graph, Id op) {
+  SmallVector<Id, 3> images = graph.ops[op].inputs;
+  llvm::append_range(images, graph.ops[op].outputs);
+  llvm::erase_if(images, [&](Id tensor) { return !isImage(graph.tensors[tensor]); });
+  return images;
+}
+
+bool takesEither(const Step &step) {
+  return step.anyLayout ||
+         (step.kind == KernelKind::View && step.axisOrder == ArrayRef<int64_t>{0, 1, 2, 3});
+}
+
+/// The order of each image's axes in its type. It spreads from the ops that state one, through
+/// those that take either; what it does not reach is NCHW.
+std::vector<ImageLayout> writtenLayouts(const KernelGraph &graph) {
+  llvm::IntEqClasses alike(graph.tensors.size());
+  for (Id op = 0; op < graph.ops.size(); ++op)
+    if (takesEither(graph.stepOf(op)))
+      for (SmallVector<Id, 3> images = imagesOf(graph, op); Id image : images)
+        alike.join(images[0], image);
+  alike.compress();
+  std::vector<ImageLayout> ofClass(alike.getNumClasses(), Nchw);
+  std::vector<std::optional<ImageLayout>> stated(graph.tensors.size());
+  for (Id op = 0; op < graph.ops.size(); ++op)
+    if (std::optional<ImageLayout> layout = graph.stepOf(op).writtenLayout)
+      for (Id image : imagesOf(graph, op))
+        stated[image] = ofClass[alike[image]] = *layout;
+  std::vector<ImageLayout> layouts;
+  for (auto [tensor, layout] : llvm::enumerate(stated))
+    layouts.push_back(layout.value_or(ofClass[alike[tensor]]));
+  return layouts;
+}
+
 class Builder {
 public:
   Builder(const KernelGraph &graph, const Profile &device, std::optional<ImageLayout> native)
-      : graph(graph), device(device), native(native), choiceOf(graph.ops.size(), KernelGraph::none),
+      : graph(graph), device(device), native(native), written(writtenLayouts(graph)),
+        choiceOf(graph.ops.size(), KernelGraph::none),
         linkOf(graph.tensors.size(), KernelGraph::none) {
     for (Id op = 0; op < graph.ops.size(); ++op)
       if (!graph.ops[op].folds)
         addOp(op);
     for (auto [id, tensor] : llvm::enumerate(graph.tensors))
-      if (isImage(id) && tensor.role == KernelGraph::Role::Input)
-        link(id).isFixed[nchw] = true;
+      if (isImage(tensor) && tensor.role == KernelGraph::Role::Input)
+        require(id, written[id]);
     for (Id output : graph.outputs)
-      if (isImage(output))
-        link(output).isFixed[nchw] = true;
+      if (isImage(graph.tensors[output]))
+        require(output, written[output]);
   }
 
   LayoutPlan plan() const {
@@ -62,14 +100,11 @@ public:
   }
 
 private:
-  bool isImage(Id tensor) const {
-    return graph.tensors[tensor].isData && graph.tensors[tensor].shape.size() == 4;
-  }
-
   /// With one channel or one position, the two layouts are the same bytes.
   double transposition(Id id) const {
     const KernelGraph::Tensor &tensor = graph.tensors[id];
-    if (tensor.shape[1] == 1 || tensor.shape[2] * tensor.shape[3] == 1)
+    double channels = tensor.shape[written[id] == Nchw ? 1 : 3];
+    if (channels == 1 || tensor.shape[1] * tensor.shape[2] * tensor.shape[3] == channels)
       return 0;
     return timeOf({DType::F32, 0, 0, 0, 2 * tensor.bytes}, device).seconds;
   }
@@ -83,6 +118,18 @@ private:
     return problem.links[linkOf[tensor]];
   }
 
+  void require(Id tensor, ImageLayout layout) {
+    link(tensor).isFixed[static_cast<size_t>(layout)] = true;
+  }
+
+  /// Whether a view moves the channels of `tensor`, its operand or its result, to the other end.
+  bool movesChannels(Id view, Id tensor) const {
+    bool isResult = graph.tensors[tensor].producer == view;
+    ArrayRef<int64_t> order = graph.stepOf(view).axisOrder;
+    return isResult == (written[tensor] == Nchw) ? order == ArrayRef<int64_t>{0, 3, 1, 2}
+                                                 : order == ArrayRef<int64_t>{0, 2, 3, 1};
+  }
+
   ImageLayout nativeFor(DType type) const {
     bool hasMatrixUnit =
         device.rateOf(ComputeUnit::Matrix, type) > device.rateOf(ComputeUnit::Vector, type);
@@ -91,22 +138,16 @@ private:
 
   void addOp(Id id) {
     const Step &step = graph.stepOf(id);
-    const KernelGraph::Op &op = graph.ops[id];
-    SmallVector<Id, 3> images = op.inputs;
-    llvm::append_range(images, op.outputs);
-    llvm::erase_if(images, [&](Id tensor) { return !isImage(tensor); });
+    SmallVector<Id, 3> images = imagesOf(graph, id);
     if (images.empty())
       return;
-    ArrayRef<int64_t> order = step.axisOrder;
-    bool keepsAxes = step.kind == KernelKind::View && order == ArrayRef<int64_t>{0, 1, 2, 3};
-    if (!step.anyLayout && !keepsAxes) {
-      // A view that moves the channels to or from the end is free just when they are there already.
-      for (Id tensor : images) {
-        bool isResult = graph.tensors[tensor].producer == id;
-        bool wantsLast = isResult ? order == ArrayRef<int64_t>{0, 3, 1, 2}
-                                  : order == ArrayRef<int64_t>{0, 2, 3, 1};
-        link(tensor).isFixed[wantsLast ? nhwc : nchw] = true;
-      }
+    // A transpose from one way of writing an image to the other is free in both layouts.
+    bool onlyRewrites = images.size() == 2 &&
+                        llvm::all_of(images, [&](Id tensor) { return movesChannels(id, tensor); });
+    if (!takesEither(step) && !onlyRewrites) {
+      // Any other that moves the channels is free just when they are there already.
+      for (Id tensor : images)
+        require(tensor, (written[tensor] == Nhwc) != movesChannels(id, tensor) ? Nhwc : Nchw);
       return;
     }
     choiceOf[id] = problem.choices.size();
@@ -121,6 +162,7 @@ private:
   const KernelGraph &graph;
   const Profile &device;
   std::optional<ImageLayout> native;
+  std::vector<ImageLayout> written;
   LayoutProblem problem;
   std::vector<Id> choiceOf;
   std::vector<Id> linkOf;

@@ -22,6 +22,7 @@ namespace {
 /// For passes that only annotate.
 Error withView(mlir::Operation *model, const Options &options,
                function_ref<void(const ModelView &, const OperatingPoint &)> use) {
+  UnchangedIR unchanged;
   TCAD_TRY(OperatingPoint point, OperatingPoint::resolve(model, options));
   ModelView view(model);
   TCAD_CHECK(view.checkAt(point.values));

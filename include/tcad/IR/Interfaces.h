@@ -95,6 +95,8 @@ struct KernelForm {
   bool anyLayout = false;
   /// Operands that only give the result its shape.
   SmallVector<unsigned, 1> unread;
+  /// The order of axes that the types of its images are in, if it says.
+  std::optional<ImageLayout> writtenLayout;
 };
 
 struct WeightInfo {
@@ -125,6 +127,18 @@ struct Repetition {
   unsigned controls = 0;
   /// If not, the op is a layer like any other, and its cost interface says why that is unknown.
   bool isKnown = true;
+};
+
+/// While one lives, this thread changes no op's cost, so interfaces may keep what they work out.
+class UnchangedIR {
+public:
+  UnchangedIR();
+  ~UnchangedIR();
+  UnchangedIR(const UnchangedIR &) = delete;
+  UnchangedIR &operator=(const UnchangedIR &) = delete;
+
+  /// Names the life of the outermost one. What was kept in another period is stale.
+  const uint64_t period;
 };
 
 /// An op's segment of its path: its `name`, else that of its location, else its op name.

@@ -23,6 +23,7 @@ struct Step {
   /// How many elements a reduction combines.
   double row = 0;
   bool anyLayout = false;
+  std::optional<ImageLayout> writtenLayout;
   /// It may have weights that are not among its operands.
   bool hidesWeights = false;
   /// Of a view, the operand's axis for each of the result's.

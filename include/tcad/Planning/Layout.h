@@ -5,8 +5,6 @@
 
 namespace tcad {
 
-enum class ImageLayout : uint8_t { Nchw, Nhwc };
-
 StringRef nameOf(ImageLayout layout);
 Expected<ImageLayout> readImageLayout(StringRef name);
 

@@ -22,4 +22,6 @@ enum class KernelKind : uint8_t {
   View,
 };
 
+enum class ImageLayout : uint8_t { Nchw, Nhwc };
+
 } // namespace tcad

@@ -71,6 +71,13 @@ Expected<Answer> planServing(const Question &question, const CostAnalysis &analy
        concatv("serving {0}{1}, modelled for {2}", counted(result.concurrency, "sequence"),
                context.isNone() ? "" : concatv(" of {0} tokens", context), machine.device.name),
        {table}});
+  const Parallel &given = question.options.parallel;
+  for (auto [key, degree] : {std::pair("dp", given.dp), {"ep", given.ep}, {"cp", given.cp}})
+    if (degree > 1)
+      answer.warnings.push_back(
+          {"parallel-degrees", Severity::Warning, "",
+           concatv("{0} is {1}, which plans for serving do not use", key, degree),
+           "only tp and pp can be pinned"});
   std::optional<int64_t> gpus = question.arguments["gpus"].isNone()
                                     ? question.options.gpus
                                     : question.arguments["gpus"].asInt64();
