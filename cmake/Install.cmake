@@ -11,8 +11,11 @@ install(TARGETS tcad tcad-opt tcad-serve)
 install(DIRECTORY data/hardware data/presets DESTINATION ${data}/tcad)
 install(DIRECTORY tools/verify DESTINATION ${data}/tcad FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE)
 install(FILES docs/report.schema.json DESTINATION ${data}/tcad)
+# The manual, with what it links to.
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
-install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN CMakeLists.txt EXCLUDE)
+install(DIRECTORY docs dialect stereotypes DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN CMakeLists.txt EXCLUDE)
+install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY include/tcad-c DESTINATION ${CMAKE_INSTALL_DOCDIR}/include)
 install(FILES tools/completion/tcad.bash DESTINATION ${data}/bash-completion/completions RENAME tcad)
 install(FILES tools/completion/tcad.zsh DESTINATION ${data}/zsh/vendor-completions RENAME _tcad)
 
@@ -28,7 +31,6 @@ install(DIRECTORY include/ TYPE INCLUDE)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/include/tcad/IR ${PROJECT_BINARY_DIR}/include/tcad/Transforms
   DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tcad FILES_MATCHING PATTERN *.h.inc PATTERN *.def)
 install(FILES dialect/Interfaces.td DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/tcad/IR)
-install(DIRECTORY examples DESTINATION ${data}/tcad)
 
 set(TCAD_MLIR_LIBRARIES "")
 foreach(library IN LISTS TCAD_LIBRARIES)
