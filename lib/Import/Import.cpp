@@ -12,7 +12,6 @@
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/Path.h"
 
-#include <cstring>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -52,10 +51,8 @@ Expected<std::vector<Stereotype>> loadUserStereotypes(const Options &options) {
 Expected<Imported> importJson(const ImportRequest &request) {
   // Layout is most of an editor's file.
   static constexpr StringRef layoutKeys[] = {"position", "measured", "route"};
-  auto mentions = [bytes = request.source.bytes](StringRef key) {
-    return memmem(bytes.data(), bytes.size(), key.data(), key.size()) != nullptr;
-  };
-  bool isDiagram = mentions("\"source\"") && !mentions("\"graph\"");
+  bool isDiagram =
+      request.source.bytes.contains("\"source\"") && !request.source.bytes.contains("\"graph\"");
   TCAD_TRY(Value document, parseJson(request.source.bytes,
                                      ArrayRef(layoutKeys).take_front(isDiagram ? SIZE_MAX : 0)));
   request.source.forget(request.source.bytes);
